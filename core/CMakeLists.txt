@@ -1,0 +1,5 @@
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(lks_core STATIC ${sources})
+target_include_directories(lks_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(lks_core PUBLIC m)

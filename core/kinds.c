@@ -1,0 +1,13 @@
+#include "core/kinds.h"
+
+#include <stddef.h>
+
+const char *const lks_activation_names[] = {"LINEAR",   "RELU",  "SIGMOID", "TANH", "SYMMRELU",
+                                            "SOFTSIGN", "GAUSS", "FTANH",   NULL};
+const char *const lks_loss_names[] = {"CROSSENTROPY", "SUMOFSQUARES", "MUTUALEXCLUSIVE", NULL};
+const char *const lks_init_names[] = {"XAVIER", "XAVIERUNIFORM", "GAUSS", "UNIFORM", "IDENTITY", "ZERO", NULL};
+const char *const lks_method_names[] = {"SGD", "ADAM", "ADAGRAD", "RMSPROP", "ADADELTA", NULL};
+const char *const lks_penalty_names[] = {"None", "L1", "L2", NULL};
+const char *const lks_task_names[] = {"binary", "multiclass", "regression", NULL};
+const char *const lks_precision_names[] = {"FP32", "FP64", "TF32", "BF16", NULL};
+const char *const lks_architecture_names[] = {"CPU", "GPU", "REFERENCE", NULL};

@@ -1,0 +1,44 @@
+/* The closed lists that options, files and kernels share. */
+#ifndef LKS_CORE_KINDS_H
+#define LKS_CORE_KINDS_H
+
+/* The values are TMVA's ActivationFunction codes. */
+typedef enum {
+    LKS_LINEAR,
+    LKS_RELU,
+    LKS_SIGMOID,
+    LKS_TANH,
+    LKS_SYMMRELU,
+    LKS_SOFTSIGN,
+    LKS_GAUSS,
+    LKS_FTANH,
+    LKS_ACTIVATION_COUNT
+} lks_activation;
+
+typedef enum { LKS_CROSSENTROPY, LKS_SUMOFSQUARES, LKS_MUTUALEXCLUSIVE, LKS_LOSS_COUNT } lks_loss;
+
+typedef enum {
+    LKS_INIT_XAVIER,
+    LKS_INIT_XAVIERUNIFORM,
+    LKS_INIT_GAUSS,
+    LKS_INIT_UNIFORM,
+    LKS_INIT_IDENTITY,
+    LKS_INIT_ZERO,
+    LKS_INIT_COUNT
+} lks_init;
+
+typedef enum { LKS_SGD, LKS_ADAM, LKS_ADAGRAD, LKS_RMSPROP, LKS_ADADELTA, LKS_METHOD_COUNT } lks_method;
+typedef enum { LKS_NO_PENALTY, LKS_L1, LKS_L2, LKS_PENALTY_COUNT } lks_penalty;
+typedef enum { LKS_BINARY, LKS_MULTICLASS, LKS_REGRESSION, LKS_TASK_COUNT } lks_task;
+typedef enum { LKS_FP32, LKS_FP64, LKS_TF32, LKS_BF16, LKS_PRECISION_COUNT } lks_precision;
+typedef enum { LKS_CPU, LKS_GPU, LKS_REFERENCE, LKS_ARCHITECTURE_COUNT } lks_architecture;
+
+/* Names as users type them, indexed by the values above and ended by NULL. */
+extern const char *const lks_activation_names[],
+    *const lks_loss_names[], *const lks_init_names[], *const lks_method_names[],
+                                                          *const lks_penalty_names[],
+                                                              *const lks_task_names[],
+                                                                  *const lks_precision_names[],
+                                                                      *const lks_architecture_names[];
+
+#endif

@@ -1,0 +1,52 @@
+/* The primitives that the formulas in this folder are written over, for one lks_real at a time,
+ * in C or CUDA. kernels/cpu/vector.h defines the same names for SIMD vectors. */
+#ifndef LKS_CORE_MATHS_SCALAR_H
+#define LKS_CORE_MATHS_SCALAR_H
+#include "core/maths/real.h"
+
+typedef lks_real lks_num;
+
+LKS_FN lks_num lks_splat(lks_real value)
+{
+    return value;
+}
+
+LKS_FN lks_num lks_exp(lks_num x)
+{
+    return LKS_LIBM(exp)(x);
+}
+
+LKS_FN lks_num lks_tanh(lks_num x)
+{
+    return LKS_LIBM(tanh)(x);
+}
+
+LKS_FN lks_num lks_sqrt(lks_num x)
+{
+    return LKS_LIBM(sqrt)(x);
+}
+
+LKS_FN lks_num lks_abs(lks_num x)
+{
+    return LKS_LIBM(fabs)(x);
+}
+
+/* a > b ? yes : no. */
+LKS_FN lks_num lks_if_greater(lks_num a, lks_num b, lks_num yes, lks_num no)
+{
+    return a > b ? yes : no;
+}
+
+/* x, unless `floor` is greater; NaN stays NaN. */
+LKS_FN lks_num lks_at_least(lks_num x, lks_num floor)
+{
+    return floor > x ? floor : x;
+}
+
+/* By the sign bit, which tells -0 from 0. */
+LKS_FN lks_num lks_if_negative(lks_num x, lks_num yes, lks_num no)
+{
+    return signbit(x) ? yes : no;
+}
+
+#endif

@@ -1,0 +1,1 @@
+add_library(lks_kernels INTERFACE)

@@ -1,0 +1,23 @@
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(lks_test_support STATIC ${support})
+target_link_libraries(lks_test_support PUBLIC lks_launch lks_io lks_dist lks_kernels lks_core PkgConfig::CHECK)
+target_compile_definitions(lks_test_support PUBLIC
+  LKS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LKS_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# Each FOLDER/test_NAME.c is one program, and the test FOLDER_NAME.
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  core/test_*.c kernels/test_*.c dist/test_*.c io/test_*.c launch/test_*.c)
+foreach(source ${suites})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE lks_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+endforeach()
+
+# Folders that need more than that say so themselves.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
