@@ -1,0 +1,40 @@
+/* The ranks of one run: who they are, how they agree on failure, and their collectives.
+ *
+ * A collective that waits past the deadline names the missing rank and aborts the job, so none returns a failure. */
+#ifndef LKS_DIST_DIST_H
+#define LKS_DIST_DIST_H
+#include "core/reducer.h"
+
+typedef struct lks_dist lks_dist;
+
+/* Collective, once in a process. Starts MPI only under a launcher; otherwise the run is one rank. The caller owns *out,
+ * which is NULL on failure. */
+lks_status lks_dist_create(lks_dist **out, lks_error *err);
+/* Collective. Accepts NULL. */
+void lks_dist_destroy(lks_dist *dist);
+
+/* For engines, and for `sum` and `all_gather`. It lives as long as `dist`. */
+lks_reducer *lks_dist_reducer(lks_dist *dist);
+int lks_dist_rank(const lks_dist *dist);
+int lks_dist_ranks(const lks_dist *dist);
+int lks_dist_hosts(const lks_dist *dist);
+const char *lks_dist_host_name(const lks_dist *dist, int rank);
+/* This rank's share of its affinity mask: the default thread count. At least 1. */
+int lks_dist_cores(const lks_dist *dist);
+
+/* Collective. All ranks get the lowest failing rank's status and message, or LKS_OK. */
+lks_status lks_dist_agree(lks_dist *dist, lks_status local, lks_error *err);
+/* Collective. Sums over all ranks, with the same bits on each. */
+void lks_dist_sum(lks_dist *dist, double *values, int64_t count);
+/* Collective. `all` gets each rank's `bytes` in turn. */
+void lks_dist_all_gather(lks_dist *dist, const void *mine, size_t bytes, void *all);
+/* Collective. Copies the root's `bytes` to every rank. */
+void lks_dist_broadcast(lks_dist *dist, int root, void *data, size_t bytes);
+/* Collective. */
+void lks_dist_barrier(lks_dist *dist);
+
+/* Says what this rank is doing, such as "reading the data", for the message of a wait that passes its deadline. Each
+ * call also counts as progress: long local work that calls it now and then is never taken for a hang. */
+void lks_dist_doing(lks_dist *dist, const char *activity);
+
+#endif
