@@ -1,0 +1,62 @@
+/* TMVA's input transforms. A column is a variable or, counting on from the last variable, a regression target. */
+#ifndef LKS_CORE_TRANSFORM_TRANSFORM_H
+#define LKS_CORE_TRANSFORM_TRANSFORM_H
+#include "core/status.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LKS_MAX_TRANSFORMS = 16, LKS_MAX_MIXED_COLUMNS = 4096, LKS_MAX_CDF_COLUMNS = 16384, LKS_CDF_CELLS = 10000 };
+
+typedef enum {
+    LKS_TRANSFORM_NORMALISE,
+    LKS_TRANSFORM_STANDARDISE, /* a Normalize whose range is the mean plus and minus one standard deviation */
+    LKS_TRANSFORM_DECORRELATE,
+    LKS_TRANSFORM_PCA,
+    LKS_TRANSFORM_GAUSS,
+    LKS_TRANSFORM_UNIFORM,
+    LKS_TRANSFORM_COUNT
+} lks_transform_kind;
+
+/* Indexed by the values above and ended by NULL. */
+extern const char *const lks_transform_names[];
+
+/* One column's cumulative distribution. */
+typedef struct {
+    int bins;
+    double *edge;   /* bins + 1, rising */
+    float *content; /* the distribution at each bin's centre */
+    float *sample;  /* at the centres of LKS_CDF_CELLS equal cells; see lks_cdf_sample */
+} lks_cdf;
+
+typedef struct {
+    lks_transform_kind kind;
+    int count;
+    int *column;
+    float *low, *high; /* N and S: the values that go to -1 and 1 */
+    double *mean;      /* D and P: y[j] is the sum of (x[i] - mean[i]) * matrix[i * count + j]; D's mean is 0 */
+    double *matrix;
+    lks_cdf *cdf; /* G and U */
+} lks_transform;
+
+/* Applied first to last. Start from {0}, and set the two counts. */
+typedef struct {
+    int variables, targets;
+    lks_transform step[LKS_MAX_TRANSFORMS];
+    int step_count;
+} lks_chain;
+
+/* Appends a step with zeroed parameters. Refuses repeated columns, and a mix of variables and targets in D or P. */
+lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *columns, int count, lks_error *err);
+void lks_chain_free(lks_chain *chain);
+/* Applies the first `steps` steps in place to rows `stride` floats apart. Targets follow the variables if the rows have
+ * them. Threads may share a chain. */
+void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t count, int64_t stride, bool with_targets);
+/* Takes [count, chain->targets] outputs back to the targets' own units. */
+void lks_chain_invert_targets(const lks_chain *chain, float *outputs, int64_t count);
+
+/* Makes room for a table. Fill its edges and contents, then call lks_cdf_sample. The chain frees it. */
+lks_status lks_cdf_allocate(lks_cdf *cdf, int bins, lks_error *err);
+void lks_cdf_sample(lks_cdf *cdf);
+
+#endif
