@@ -1,0 +1,74 @@
+/* A source: HDF5 files and selectors, opened and checked, seen as one table of rows.
+ *
+ * A row is laid out as in core/plan.h: the inputs and, if labelled, the class index or the targets, then the weight. */
+#ifndef LKS_IO_DATA_SOURCE_H
+#define LKS_IO_DATA_SOURCE_H
+#include "core/net.h"
+#include "core/reducer.h"
+
+enum { LKS_MAX_FILES = 1 << 20, LKS_MAX_CLASSES = 1 << 16 };
+#define LKS_MAX_EVENTS (INT64_C(1) << 44)
+
+/* The ranks that read together. */
+typedef struct {
+    lks_reducer *reducer; /* NULL to work alone */
+    /* May be NULL. Called often during long work, with the events that this rank has done of its total. */
+    void (*progress)(void *context, const char *activity, int64_t done, int64_t total);
+    void *context;
+} lks_team;
+
+/* The text of --x, --y, --labels, --w and --mask; NULL where not given. A model remembers these. */
+typedef struct {
+    const char *x, *y, *labels, *w, *mask;
+} lks_selectors;
+
+/* What the rows mean. */
+typedef struct {
+    lks_shape shape; /* of one event's inputs, as stored */
+    /* One for each input value, or NULL. Where the file has no names they are made from the selector, as "x[3]". */
+    const char *const *input_names;
+    bool named; /* the names are the file's own, so they must match */
+    lks_task task;
+    int class_count;  /* 0 in regression */
+    int target_count; /* 0 in classification */
+    /* By a row's class index. In a binary task that is 1 for the signal, whatever the file's labels are. */
+    const char *const *class_names;
+    const char *const *target_names;
+} lks_schema;
+
+typedef struct {
+    const char *const *files; /* paths or globs; with `per_class`, each is NAME=GLOB */
+    int file_count;
+    bool per_class;
+    lks_selectors selectors;
+    bool unlabelled; /* read the inputs alone */
+    bool task_given;
+    lks_task task;
+    /* May be NULL. The data must fit this: a model's variables, task and classes, or the training files'. */
+    const lks_schema *expected;
+    const char *expected_by; /* for messages: "the model" */
+} lks_source_config;
+
+typedef struct {
+    lks_schema schema;
+    lks_selectors selectors; /* as given */
+    int64_t events;
+    int file_count;
+    int32_t input_width, row_width;
+    bool weighted;
+    const char *task_reason; /* such as "y holds integers from 0 to 3" */
+} lks_source_facts;
+
+typedef struct lks_source lks_source;
+
+/* Collective: fails on all ranks or on none. The caller owns *out, and keeps the config's strings and the team's
+ * reducer for as long. */
+lks_status lks_source_open(const lks_source_config *config, const lks_team *team, lks_source **out, lks_error *err);
+/* Accepts NULL. */
+void lks_source_close(lks_source *source);
+const lks_source_facts *lks_source_describe(const lks_source *source);
+/* Not collective. Fills `rows` with events from `first` on; fastest when each call goes on where the last one ended.
+ * A value that is not finite, or a label that is no class, is refused with its file, row and column. */
+lks_status lks_source_read(lks_source *source, int64_t first, int64_t count, float *rows, lks_error *err);
+
+#endif

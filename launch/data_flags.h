@@ -1,0 +1,24 @@
+/* The data flags, the same for every command. */
+#ifndef LKS_LAUNCH_DATA_FLAGS_H
+#define LKS_LAUNCH_DATA_FLAGS_H
+#include "io/data/source.h"
+#include "launch/cli.h"
+
+typedef struct {
+    lks_words data, classes;
+    lks_selectors selectors;
+    int64_t memory;
+    const char *scratch;
+} lks_data_args;
+
+/* For a lks_flag_group whose struct is a lks_data_args. */
+extern const lks_flag lks_data_flags[];
+
+/* Sets the files and selectors, and zeroes the rest. A selector that is not given comes from `remembered`, which may be
+ * NULL. The config points into both. For --validation, copy the config and replace `files` and `expected`. */
+lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *remembered, lks_source_config *config,
+                                lks_error *err);
+/* A team whose progress keeps long reads from being taken for a hang. */
+lks_team lks_data_team(lks_dist *dist);
+
+#endif
