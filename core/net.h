@@ -38,6 +38,11 @@ typedef enum {
     LKS_ROLE_VARIANCE   /* a running statistic, not trained; starts at 1 */
 } lks_role;
 
+static inline bool lks_role_is_trained(lks_role role)
+{
+    return role != LKS_ROLE_MEAN && role != LKS_ROLE_VARIANCE;
+}
+
 typedef struct {
     const char *name; /* what it is, such as "forget.state_weights" */
     const char *tag;  /* TMVA's XML element, whose name may mislead */
@@ -68,7 +73,7 @@ typedef struct {
     int attr_count, input_count;
     /* Sets the node's shape and its parameters, less their values. Errors give both shapes and the fix. */
     lks_status (*infer)(lks_node *node, lks_error *err);
-    /* Hooks of the planner; see core/builder.h. `place` may be NULL. */
+    /* Hooks of the planner; see core/builder.h. */
     void (*place)(lks_builder *b, const lks_node *node);
     void (*forward)(lks_builder *b, const lks_node *node);
     void (*backward)(lks_builder *b, const lks_node *node);

@@ -22,8 +22,8 @@ typedef enum {
 } lks_space;
 
 /* Value (event, position, column) is at offset + event * event_stride + position * stride + column.
- * - A view with several positions has event_stride == positions * stride, so its events form one matrix; for an image,
- *   stride == width too.
+ * - A view of events has event_stride == positions * stride, so that they form one matrix; for an image of several
+ * pixels, stride == width too.
  * - A weight matrix has its rows as positions, and event_stride 0.
  * - A vector that all events and positions share has one position, and both strides 0.
  * Values between width and stride are never written. */
