@@ -1,1 +1,5 @@
-add_library(lks_dist INTERFACE)
+find_package(MPI REQUIRED COMPONENTS C)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(lks_dist STATIC ${sources})
+target_link_libraries(lks_dist PUBLIC lks_core PRIVATE MPI::MPI_C)
+target_compile_options(lks_dist PRIVATE $<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>)

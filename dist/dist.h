@@ -13,14 +13,41 @@ lks_status lks_dist_create(lks_dist **out, lks_error *err);
 /* Collective. Accepts NULL. */
 void lks_dist_destroy(lks_dist *dist);
 
+enum { LKS_DEFAULT_DEADLINE_SECONDS = 300 };
+
+/* A group is the ranks that share a replica: those of one host, or each rank alone with `mpi_only`. */
+typedef struct {
+    bool mpi_only;
+    bool bf16_wire;   /* gradients cross between groups as BF16, and what was rounded off joins the next step's */
+    bool local_steps; /* gradients stay within a group; see lks_dist_average */
+    double deadline_seconds; /* 0 for the default */
+} lks_dist_config;
+
+/* Collective, at most once, before any engine exists. Until then all collectives go through MPI. */
+lks_status lks_dist_configure(lks_dist *dist, const lks_dist_config *config, lks_error *err);
+
 /* For engines, and for `sum` and `all_gather`. It lives as long as `dist`. */
 lks_reducer *lks_dist_reducer(lks_dist *dist);
 int lks_dist_rank(const lks_dist *dist);
 int lks_dist_ranks(const lks_dist *dist);
 int lks_dist_hosts(const lks_dist *dist);
+int lks_dist_groups(const lks_dist *dist);
 const char *lks_dist_host_name(const lks_dist *dist, int rank);
 /* This rank's share of its affinity mask: the default thread count. At least 1. */
 int lks_dist_cores(const lks_dist *dist);
+
+/* Where a rank runs. */
+typedef struct {
+    char host[72];
+    char cpus[64];   /* its affinity mask, as "0-3,8" */
+    int cpu_count;   /* in that mask */
+    int host_cpus;   /* that the job could use on the host */
+    double share;    /* its CPUs, each divided among the ranks that may run there */
+    int host_leader; /* the lowest rank of its host */
+    int64_t process, process_namespace;
+} lks_place;
+
+const lks_place *lks_dist_place(const lks_dist *dist, int rank);
 
 /* Collective. All ranks get the lowest failing rank's status and message, or LKS_OK. */
 lks_status lks_dist_agree(lks_dist *dist, lks_status local, lks_error *err);
@@ -32,6 +59,10 @@ void lks_dist_all_gather(lks_dist *dist, const void *mine, size_t bytes, void *a
 void lks_dist_broadcast(lks_dist *dist, int root, void *data, size_t bytes);
 /* Collective. */
 void lks_dist_barrier(lks_dist *dist);
+/* Collective. With local steps, sets the attached replica's weights to their mean over all ranks. */
+void lks_dist_average(lks_dist *dist);
+/* Seconds that this rank has spent exchanging values and waiting for others. */
+double lks_dist_seconds(const lks_dist *dist);
 
 /* Says what this rank is doing, such as "reading the data", for the message of a wait that passes its deadline. Each
  * call also counts as progress: long local work that calls it now and then is never taken for a hang. */

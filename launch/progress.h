@@ -4,7 +4,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool shown, terminal, drawn;
+    bool shown, drawn;
+    int columns; /* of the terminal; 0 in a log */
     double started, last_shown, first_fraction;
 } lks_progress;
 
