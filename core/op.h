@@ -73,7 +73,7 @@ typedef enum {
     LKS_OP_POOL_GRAD,
     /* out[0](position, column) = in[0](column, position). */
     LKS_OP_TRANSPOSE,
-    /* out[0] = finish(in[0] * mask / (1 - chance)); core/maths/dropout.h has the mask. */
+    /* out[0] = finish(in[0] * mask / (1 - chance)), on one position; core/maths/dropout.h has the mask. */
     LKS_OP_DROPOUT,
     /* out[...] = map(in[...]) over out[0]'s positions and width. An output may be the same view as any other operand.
      */

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static double raw_value(lks_precision precision, const void *raw, int64_t index)
-{
-    return precision == LKS_FP64 ? ((const double *)raw)[index] : (double)((const float *)raw)[index];
-}
-
 /* Exactly one of `source` and `target` is given. */
 static void copy_param(const lks_param *param, lks_placement at, lks_precision precision, const void *source,
                        void *target)
@@ -23,7 +18,7 @@ static void copy_param(const lks_param *param, lks_placement at, lks_precision p
             for (int64_t row = top; row < lks_min(top + ROWS_AT_ONCE, param->rows); row++) {
                 double *value = &param->values[row * param->columns + column];
                 if (!target)
-                    *value = raw_value(precision, source, start + row);
+                    *value = lks_raw_value(precision, source, start + row);
                 else if (precision == LKS_FP64)
                     ((double *)target)[start + row] = *value;
                 else
@@ -62,7 +57,7 @@ double lks_plan_penalty(const lks_plan *plan, lks_penalty penalty, lks_precision
         if (!span->regularised || penalty == LKS_NO_PENALTY)
             continue;
         for (int64_t i = span->offset; i < span->offset + span->count; i++) {
-            double weight = raw_value(precision, raw, i);
+            double weight = lks_raw_value(precision, raw, i);
             total += penalty == LKS_L1 ? fabs(weight) : weight * weight;
         }
     }

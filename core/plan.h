@@ -64,6 +64,11 @@ static inline size_t lks_real_size(lks_precision precision)
     return precision == LKS_FP64 ? sizeof(double) : sizeof(float);
 }
 
+static inline double lks_raw_value(lks_precision precision, const void *raw, int64_t index)
+{
+    return precision == LKS_FP64 ? ((const double *)raw)[index] : (double)((const float *)raw)[index];
+}
+
 /* Copy between the net's parameters and `raw`, the plan->size[space] reals of a space. LKS_STATISTICS goes with the
  * running statistics; any other space with the trained parameters, so a second net can hold a moment or a gradient. */
 void lks_plan_pack(const lks_plan *plan, lks_space space, lks_precision precision, const lks_net *net, void *raw);

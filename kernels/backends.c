@@ -1,0 +1,25 @@
+#include "kernels/backends.h"
+
+#include "kernels/host/host_engine.h"
+#include "kernels/reference/reference.h"
+
+static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *kernels, lks_error *err)
+{
+    if (config->architecture == LKS_GPU)
+        return lks_fail(err, LKS_ERR_INPUT, "Architecture=GPU: this build has no CUDA back end");
+    if (config->precision != LKS_FP32 && config->precision != LKS_FP64)
+        return lks_fail(err, LKS_ERR_INPUT, "Precision=%s needs Architecture=GPU",
+                        lks_precision_names[config->precision]);
+    *kernels = config->precision == LKS_FP64 ? lks_reference_double : lks_reference_float;
+    return LKS_OK;
+}
+
+lks_status lks_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out, lks_error *err)
+{
+    *out = NULL;
+    lks_kernels kernels;
+    lks_status status = choose_kernels(config, &kernels, err);
+    if (config->reducer)
+        status = config->reducer->agree(config->reducer, status, err);
+    return status == LKS_OK ? lks_host_engine_create(plan, config, &kernels, out, err) : status;
+}
