@@ -42,6 +42,8 @@ lks_status lks_variables_add_copy(lks_variables *list, const lks_variable *varia
 lks_status lks_model_add_class(lks_model *model, const char *name, lks_error *err);
 void lks_model_free(lks_model *model);
 
+/* A variable or, counting on, a target. */
+const lks_variable *lks_model_column(const lks_model *model, int column);
 /* 1, or the number of classes or targets. */
 int lks_model_outputs(const lks_model *model);
 /* Floats in a row as core/plan.h lays it out. */

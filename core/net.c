@@ -19,6 +19,11 @@ const lks_layer *lks_layer_at(int index)
     return registry[index];
 }
 
+bool lks_layer_is_recurrent(const lks_layer *layer)
+{
+    return layer == &lks_layer_rnn || layer == &lks_layer_lstm || layer == &lks_layer_gru;
+}
+
 static lks_shape shape_of(const lks_net *net, int index)
 {
     return index == LKS_NET_INPUT ? net->input : net->node[index].shape;
@@ -131,9 +136,7 @@ void lks_net_free(lks_net *net)
 bool lks_net_remembers(const lks_net *net)
 {
     for (int i = 0; i < net->node_count; i++) {
-        const lks_layer *layer = net->node[i].layer;
-        if ((layer == &lks_layer_rnn || layer == &lks_layer_lstm || layer == &lks_layer_gru) &&
-            net->node[i].attr[LKS_RNN_REMEMBER] != 0)
+        if (lks_layer_is_recurrent(net->node[i].layer) && net->node[i].attr[LKS_RNN_REMEMBER] != 0)
             return true;
     }
     return false;

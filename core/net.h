@@ -103,6 +103,7 @@ extern const lks_layer lks_layer_dense, lks_layer_conv, lks_layer_maxpool, lks_l
     lks_layer_rnn, lks_layer_lstm, lks_layer_gru;
 int lks_layer_count(void);
 const lks_layer *lks_layer_at(int index);
+bool lks_layer_is_recurrent(const lks_layer *layer);
 
 /* Positions in lks_node.attr and lks_node.param. A flattening RESHAPE gets its three sizes from `infer`. */
 enum { LKS_DENSE_WIDTH, LKS_DENSE_ACTIVATION };

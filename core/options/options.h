@@ -48,7 +48,7 @@ typedef struct {
     /* The rest is the parser's own. */
     char *layout, *transforms;
     lks_shape input; /* no axes: take the data's */
-    bool loss_given, verbose;
+    bool loss_given, verbose, wants_pdfs;
     int verbosity_level;
 } lks_options;
 

@@ -21,6 +21,16 @@ typedef enum {
 /* Indexed by the values above and ended by NULL. */
 extern const char *const lks_transform_names[];
 
+static inline bool lks_transform_rescales(lks_transform_kind kind)
+{
+    return kind == LKS_TRANSFORM_NORMALISE || kind == LKS_TRANSFORM_STANDARDISE;
+}
+
+static inline bool lks_transform_mixes(lks_transform_kind kind)
+{
+    return kind == LKS_TRANSFORM_DECORRELATE || kind == LKS_TRANSFORM_PCA;
+}
+
 /* One column's cumulative distribution. */
 typedef struct {
     int bins;
@@ -34,7 +44,7 @@ typedef struct {
     int count;
     int *column;
     float *low, *high; /* N and S: the values that go to -1 and 1 */
-    double *mean;      /* D and P: y[j] is the sum of (x[i] - mean[i]) * matrix[i * count + j]; D's mean is 0 */
+    double *mean;      /* D and P: y[j] is the sum of (x[i] - mean[i]) * matrix[j * count + i]; D's mean is 0 */
     double *matrix;
     lks_cdf *cdf; /* G and U */
 } lks_transform;
@@ -46,7 +56,7 @@ typedef struct {
     int step_count;
 } lks_chain;
 
-/* Appends a step with zeroed parameters. Refuses repeated columns, and a mix of variables and targets in D or P. */
+/* Appends a step with zeroed parameters. No column comes twice. Refuses targets in D or P. */
 lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *columns, int count, lks_error *err);
 void lks_chain_free(lks_chain *chain);
 /* Applies the first `steps` steps in place to rows `stride` floats apart. Targets follow the variables if the rows have
@@ -55,8 +65,13 @@ void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t cou
 /* Takes [count, chain->targets] outputs back to the targets' own units. */
 void lks_chain_invert_targets(const lks_chain *chain, float *outputs, int64_t count);
 
-/* Makes room for a table. Fill its edges and contents, then call lks_cdf_sample. The chain frees it. */
+/* Makes room for a table of 2 bins or more. Fill its edges and contents, then call lks_cdf_sample. */
 lks_status lks_cdf_allocate(lks_cdf *cdf, int bins, lks_error *err);
+void lks_cdf_free(lks_cdf *cdf);
 void lks_cdf_sample(lks_cdf *cdf);
+/* Replaces values `stride` floats apart by the distribution there, or by the normal quantile of that. */
+void lks_cdf_apply(const lks_cdf *cdf, bool gauss, float *values, int64_t count, int64_t stride);
+/* Where the distribution reaches u. */
+double lks_cdf_inverse(const lks_cdf *cdf, double u);
 
 #endif

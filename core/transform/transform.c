@@ -1,0 +1,164 @@
+/* Chains of transforms. Each step rounds to float, in TMVA's order of operations. */
+#include "core/transform/transform.h"
+
+#include "core/util.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const lks_transform_names[] = {"Normalise", "Standardise", "Decorrelate", "PCA", "Gauss", "Uniform", NULL};
+
+static lks_status check_step(const lks_chain *chain, lks_transform_kind kind, const int *columns, int count,
+                             lks_error *err)
+{
+    const char *name = lks_transform_names[kind];
+    int limit = lks_transform_mixes(kind) ? LKS_MAX_MIXED_COLUMNS : LKS_MAX_CDF_COLUMNS;
+    if (chain->step_count == LKS_MAX_TRANSFORMS)
+        return lks_fail(err, LKS_ERR_INPUT, "a chain may have at most %d transforms", LKS_MAX_TRANSFORMS);
+    if (count < 1)
+        return lks_fail(err, LKS_ERR_INPUT, "%s has no variable or target to act on", name);
+    if (!lks_transform_rescales(kind) && count > limit)
+        return lks_fail(err, LKS_ERR_INPUT, "%s takes at most %d variables, not %d; use N or S", name, limit, count);
+    for (int i = 0; i < count; i++)
+        if (lks_transform_mixes(kind) && columns[i] >= chain->variables)
+            return lks_fail(err, LKS_ERR_INPUT, "%s cannot take targets, which are unknown when scoring", name);
+    return LKS_OK;
+}
+
+lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *columns, int count, lks_error *err)
+{
+    LKS_TRY(check_step(chain, kind, columns, count, err));
+    size_t n = (size_t)count;
+    lks_transform *step = &chain->step[chain->step_count++];
+    *step = (lks_transform){.kind = kind, .count = count, .column = calloc(n, sizeof(int))};
+    if (lks_transform_rescales(kind)) {
+        step->low = calloc(n, sizeof *step->low);
+        step->high = calloc(n, sizeof *step->high);
+    } else if (lks_transform_mixes(kind)) {
+        step->mean = calloc(n, sizeof *step->mean);
+        step->matrix = calloc(n * n, sizeof *step->matrix);
+    } else {
+        step->cdf = calloc(n, sizeof *step->cdf);
+    }
+    if (!step->column || !((step->low && step->high) || (step->mean && step->matrix) || step->cdf))
+        return lks_out_of_memory(err);
+    for (int i = 0; i < count; i++)
+        step->column[i] = columns[i];
+    return LKS_OK;
+}
+
+void lks_chain_free(lks_chain *chain)
+{
+    for (int s = 0; s < chain->step_count; s++) {
+        lks_transform *step = &chain->step[s];
+        for (int i = 0; step->cdf != NULL && i < step->count; i++)
+            lks_cdf_free(&step->cdf[i]);
+        free(step->column);
+        free(step->low);
+        free(step->high);
+        free(step->mean);
+        free(step->matrix);
+        free(step->cdf);
+    }
+    chain->step_count = 0;
+}
+
+typedef struct {
+    float *values;
+    int64_t count, stride;
+    int width; /* columns from here on are absent */
+} table;
+
+static float scale_of(const lks_transform *step, int i)
+{
+    return (float)(1.0 / (step->high[i] - step->low[i]));
+}
+
+/* Works on runs of neighbouring columns, so that the inner loop vectorises. */
+static void rescale(const lks_transform *step, table t)
+{
+    enum { LONGEST_RUN = 1024 };
+    float scale[LONGEST_RUN];
+    for (int first = 0, run = 0; first<step->count; first += run> 0 ? run : 1) {
+        int column = step->column[first];
+        for (run = 0; run < LONGEST_RUN && first + run < step->count && column + run < t.width &&
+                      step->column[first + run] == column + run;
+             run++)
+            scale[run] = scale_of(step, first + run);
+        const float *restrict low = step->low + first;
+        for (int64_t r = 0; r < t.count && run > 0; r++) {
+            float *restrict x = t.values + r * t.stride + column;
+            for (int i = 0; i < run; i++)
+                x[i] = (x[i] - low[i]) * scale[i] * 2 - 1;
+        }
+    }
+}
+
+/* A tile of rows shares each load of the matrix. */
+static void mix(const lks_transform *step, table t)
+{
+    enum { TILE = 8 };
+    int n = step->count;
+    double x[n][TILE];
+    for (int64_t first = 0; first < t.count; first += TILE) {
+        float *rows = t.values + first * t.stride;
+        int64_t height = lks_min(TILE, t.count - first);
+        for (int i = 0; i < n; i++)
+            for (int r = 0; r < TILE; r++)
+                x[i][r] = r < height ? rows[r * t.stride + step->column[i]] - step->mean[i] : 0;
+        for (int j = 0; j < n; j++) {
+            const double *weights = step->matrix + (int64_t)j * n;
+            double y[TILE] = {0};
+            for (int i = 0; i < n; i++)
+                for (int r = 0; r < TILE; r++)
+                    y[r] += x[i][r] * weights[i];
+            for (int r = 0; r < height; r++)
+                rows[r * t.stride + step->column[j]] = (float)y[r];
+        }
+    }
+}
+
+static void flatten(const lks_transform *step, table t)
+{
+    bool gauss = step->kind == LKS_TRANSFORM_GAUSS;
+    for (int i = 0; i < step->count; i++)
+        if (step->column[i] < t.width)
+            lks_cdf_apply(&step->cdf[i], gauss, t.values + step->column[i], t.count, t.stride);
+}
+
+void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t count, int64_t stride, bool with_targets)
+{
+    enum { CACHED_VALUES = 1 << 16, FEWEST_ROWS = 256 };
+    int64_t block = lks_max(CACHED_VALUES / lks_max(stride, 1), FEWEST_ROWS);
+    for (int64_t first = 0; first < count; first += block) {
+        table t = {rows + first * stride, lks_min(block, count - first), stride,
+                   chain->variables + (with_targets ? chain->targets : 0)};
+        for (const lks_transform *step = chain->step; step < chain->step + steps; step++) {
+            if (lks_transform_rescales(step->kind))
+                rescale(step, t);
+            else if (lks_transform_mixes(step->kind))
+                mix(step, t);
+            else
+                flatten(step, t);
+        }
+    }
+}
+
+static float invert(const lks_transform *step, int i, float y)
+{
+    if (lks_transform_rescales(step->kind))
+        return step->low[i] + (y + 1) / (scale_of(step, i) * 2);
+    return (float)lks_cdf_inverse(&step->cdf[i], step->kind == LKS_TRANSFORM_GAUSS ? (erf(y * M_SQRT1_2) + 1) / 2 : y);
+}
+
+void lks_chain_invert_targets(const lks_chain *chain, float *outputs, int64_t count)
+{
+    for (int s = chain->step_count - 1; s >= 0; s--) {
+        const lks_transform *step = &chain->step[s];
+        for (int i = 0; i < step->count; i++) {
+            int target = step->column[i] - chain->variables;
+            for (int64_t r = 0; r < count && target >= 0; r++)
+                outputs[r * chain->targets + target] = invert(step, i, outputs[r * chain->targets + target]);
+        }
+    }
+}
