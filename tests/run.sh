@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test.
+#
+#   [BUILD=FOLDER] [CMAKE_FLAGS='-D...'] tests/run.sh [CTEST_FLAG...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${BUILD:-build}
+read -ra cmake_flags <<<"${CMAKE_FLAGS:-}"
+
+launch/setup.sh tests
+cmake -S . -B "$build" -DLOCKSTEP_TESTS=ON --log-level=WARNING "${cmake_flags[@]}"
+cmake --build "$build" --parallel "$(nproc)"
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
