@@ -1,8 +1,9 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c)
-add_library(lks_kernels STATIC ${sources})
-target_link_libraries(lks_kernels PUBLIC lks_core OpenMP::OpenMP_C)
+add_library(lks_kernels STATIC ${sources} cpu/cpu.c cpu/blas.c)
+target_link_libraries(lks_kernels PUBLIC lks_core OpenMP::OpenMP_C PkgConfig::OPENBLAS)
 
 # Compiles the same sources once more, with other flags.
 function(add_kernel_variant name sources)
@@ -13,3 +14,11 @@ endfunction()
 
 add_kernel_variant(float reference/reference.c)
 add_kernel_variant(double reference/reference.c -DLKS_DOUBLE)
+
+file(GLOB simd CONFIGURE_DEPENDS cpu/*.c)
+list(FILTER simd EXCLUDE REGEX "/(cpu|blas)\\.c$")
+add_kernel_variant(baseline "${simd}" -DLKS_SIMD=baseline -ffp-contract=fast)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernel_variant(avx2 "${simd}" -DLKS_SIMD=avx2 -ffp-contract=fast -mavx2 -mfma)
+  add_kernel_variant(avx512 "${simd}" -DLKS_SIMD=avx512 -ffp-contract=fast -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()

@@ -1,5 +1,6 @@
 #include "kernels/backends.h"
 
+#include "kernels/cpu/cpu.h"
 #include "kernels/host/host_engine.h"
 #include "kernels/reference/reference.h"
 
@@ -10,6 +11,8 @@ static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *k
     if (config->precision != LKS_FP32 && config->precision != LKS_FP64)
         return lks_fail(err, LKS_ERR_INPUT, "Precision=%s needs Architecture=GPU",
                         lks_precision_names[config->precision]);
+    if (config->architecture == LKS_CPU)
+        return lks_cpu_kernels(config->precision, kernels, err);
     *kernels = config->precision == LKS_FP64 ? lks_reference_double : lks_reference_float;
     return LKS_OK;
 }

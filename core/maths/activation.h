@@ -51,4 +51,10 @@ LKS_FN lks_num lks_slope(lks_activation activation, lks_num at, lks_num gradient
     }
 }
 
+/* How a product ends: going back, through the slope at *at; going forward, with no `at`, through the activation. */
+LKS_FN lks_num lks_finish(lks_activation activation, const lks_num *at, lks_num value)
+{
+    return at ? lks_slope(activation, *at, value) : lks_activate(activation, value);
+}
+
 #endif

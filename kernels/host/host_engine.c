@@ -60,6 +60,8 @@ static lks_status train(lks_engine *self, const lks_feed *feed, lks_error *err)
         for (int s = 0; s < feed->step_count; s++) {
             worker->step = &feed->steps[s];
             worker->picks = feed->picks ? feed->picks + (int64_t)s * self->plan->train.capacity : NULL;
+            bool foreseen = feed->picks && s + 1 < feed->step_count && worker->step[1].rows == worker->step->rows;
+            worker->next_picks = foreseen ? worker->picks + self->plan->train.capacity : NULL;
             lks_run_pass(&engine->team, worker, &engine->train);
             lks_run_update(&engine->team, worker);
         }
@@ -90,7 +92,7 @@ static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_err
         lks_worker *worker = join_team(engine);
         lks_step step = {0};
         worker->step = &step;
-        worker->picks = NULL;
+        worker->picks = worker->next_picks = NULL;
         for (int64_t done = 0; done < rows.count; done += step.rows) {
             step.rows = (int32_t)lks_min(plan->infer.capacity, rows.count - done);
             worker->rows = rows.values + done * plan->row_width;

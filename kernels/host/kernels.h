@@ -11,8 +11,9 @@ typedef struct lks_worker {
     _Alignas(64) void *space[LKS_SPACE_COUNT + 1];
     void *scratch; /* holds nothing from one kernel call to the next */
     const lks_step *step;
-    const float *rows;    /* the feed's */
-    const int32_t *picks; /* NULL to take the rows in order */
+    const float *rows;         /* the feed's */
+    const int32_t *picks;      /* NULL to take the rows in order */
+    const int32_t *next_picks; /* the next step's, if it has as many; else NULL */
     int32_t row_width;
     int index, count;
     const struct lks_worker *team;

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+enum { LINE = 16, FETCH_LIMIT = 1 << 16 }; /* floats */
+
 void lks_team_barrier(const lks_worker *worker)
 {
     if (worker->count > 1) {
@@ -56,12 +58,28 @@ static void run_events(const lks_call *call, const lks_call *end, lks_worker *wo
     }
 }
 
+/* Picked rows lie far apart, where the processor cannot foresee them. The next step's are fetched a few at a time, so
+ * that this step's arithmetic hides the wait. */
+static void fetch_ahead(const lks_worker *worker, int64_t first, int64_t last)
+{
+    for (int64_t e = first; e < last; e++) {
+        const float *row = worker->rows + (int64_t)worker->next_picks[e] * worker->row_width;
+        for (int64_t c = 0; c < worker->row_width - 1; c += LINE)
+            __builtin_prefetch(row + c, 0, 2);
+        __builtin_prefetch(row + worker->row_width - 1, 0, 2);
+    }
+}
+
 void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedule)
 {
     int64_t first = lks_share_start(worker->step->rows, worker->index, worker->count);
     int64_t last = lks_share_start(worker->step->rows, worker->index + 1, worker->count);
     const lks_call *stop = schedule->call + schedule->call_count;
+    int64_t fetched = worker->next_picks && (last - first) * worker->row_width <= FETCH_LIMIT ? first : last;
+    int64_t fetch_count = lks_div_up(last - first, schedule->call_count);
     for (const lks_call *run = schedule->call, *end; run < stop; run = end) {
+        fetch_ahead(worker, fetched, lks_min(last, fetched + fetch_count));
+        fetched += fetch_count;
         end = run + lks_max(run->run_length, 1);
         for (const lks_call *call = run; call < end; call++) {
             if (!lks_op_is_row_local(&call->op))

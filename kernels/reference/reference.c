@@ -15,8 +15,7 @@ static void store(const lks_op *op, const lks_worker *w, int64_t event, int64_t 
                   lks_real value)
 {
     const lks_real *slope = lks_at(w, &op->slope, event, position);
-    lks_at(w, &op->out[0], event, position)[column] =
-        slope ? lks_slope(op->activation, slope[column], value) : lks_activate(op->activation, value);
+    lks_at(w, &op->out[0], event, position)[column] = lks_finish(op->activation, slope ? &slope[column] : NULL, value);
 }
 
 static void gather(const lks_call *call, lks_worker *w, int64_t first, int64_t last)

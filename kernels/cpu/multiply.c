@@ -1,0 +1,114 @@
+/* Cuts a product into pieces that suit the caches. */
+#include "kernels/cpu/multiply.h"
+
+enum {
+    FIRST_CACHE = 8192,  /* floats of `b` that stay in it */
+    SHORT_BLOCK = 240,   /* rows taken through all panels of such a `b` */
+    LONG_BLOCK = 1056,   /* and of a larger one */
+    WORTH_PACKING = 256, /* rows */
+    STRIDED_DEPTH = 256, /* for a transposed `a`, where each step in depth takes a cache line */
+};
+
+/* Part `index` of `count` nearly equal ones starts here. */
+static int64_t cut(int64_t total, int64_t index, int64_t count)
+{
+    return count == 1 ? total * index : total * index / count;
+}
+
+LKS_FN lks_product some_columns(lks_product p, int64_t first, int64_t last)
+{
+    p.columns = last - first;
+    p.b = p.b_transposed ? lks_from(p.b, first, 0) : lks_from(p.b, 0, first);
+    p.c = lks_from(p.c, 0, first);
+    p.slope = lks_from(p.slope, 0, first);
+    p.bias = p.bias ? p.bias + first : NULL;
+    return p;
+}
+
+static void run_panels(const lks_product *p, float *packing)
+{
+    int64_t vectors = lks_div_up(p->columns, LKS_LANES), count = lks_div_up(vectors, LKS_PANEL_VECTORS);
+    for (int64_t n = 0, first = 0, last; n < count; n++, first = last) {
+        last = lks_min(p->columns, LKS_LANES * cut(vectors, n + 1, count));
+        lks_product panel = some_columns(*p, first, last);
+        int64_t ahead = n + 1 < count ? panel.columns : 0;
+        if (packing) {
+            lks_matrix packed = {packing, lks_round_up(panel.columns, LKS_LANES)};
+            if (p->b_transposed)
+                lks_transpose(panel.b, packed, panel.columns, p->depth);
+            else
+                lks_copy_rows(panel.b, packed, p->depth, packed.stride);
+            /* The next transposed panel is one run of about the packed panel's size. */
+            ahead = ahead && p->b_transposed ? panel.b.values + panel.columns * p->b.stride - packing : 0;
+            panel.b = packed;
+        }
+        lks_run_tiles(&panel, ahead);
+    }
+}
+
+static void run_blocks(lks_product *p, float *scratch)
+{
+    int64_t width = lks_round_up(p->columns, LKS_LANES);
+    bool small = p->depth * width <= FIRST_CACHE;
+    if (small && p->b_transposed) {
+        lks_transpose(p->b, (lks_matrix){scratch, width}, p->columns, p->depth);
+        p->b = (lks_matrix){scratch, width};
+        p->b_transposed = false;
+    }
+    bool packs = p->b_transposed || (!small && p->b.stride > LKS_PANEL && p->rows >= WORTH_PACKING);
+    int64_t block = small ? SHORT_BLOCK : LONG_BLOCK;
+    for (int64_t first = 0, last; first < p->rows; first = last) {
+        last = p->rows - first < block * 3 / 2 ? p->rows : first + block;
+        lks_product part = lks_product_rows(*p, first, last);
+        run_panels(&part, packs ? scratch : NULL);
+    }
+}
+
+static void run_depth(lks_product *p, float *scratch)
+{
+    int64_t whole = p->columns / LKS_LANES * LKS_LANES;
+    if (whole < p->columns && scratch) {
+        lks_product rest = some_columns(*p, whole, p->columns);
+        if (lks_narrow_wins(&rest)) {
+            lks_run_narrow(&rest, scratch);
+            p->columns = whole;
+        }
+    }
+    if (p->columns == 0)
+        return;
+    int64_t offsets[LKS_MAX_DEPTH];
+    lks_product tabled = *p;
+    if (!p->a_depth.table) {
+        for (int64_t k = 0; k < p->depth; k++)
+            offsets[k] = k * p->a_depth.stride;
+        tabled.a_depth.table = offsets;
+    }
+    run_blocks(&tabled, scratch);
+}
+
+void lks_multiply(const lks_product *product, float *scratch)
+{
+    if (product->rows == 0)
+        return;
+    int64_t limit = product->a_depth.stride > 1 ? STRIDED_DEPTH : LKS_MAX_DEPTH;
+    int64_t count = product->depth <= limit ? 1 : lks_div_up(product->depth, limit);
+    for (int64_t n = 0; n < count; n++) {
+        lks_product p = *product;
+        int64_t first = cut(product->depth, n, count);
+        p.depth = cut(product->depth, n + 1, count) - first;
+        p.b = p.b_transposed ? lks_from(p.b, 0, first) : lks_from(p.b, first, 0);
+        if (p.a_depth.table)
+            p.a_depth.table += first;
+        else
+            p.a += first * p.a_depth.stride;
+        if (n > 0) {
+            p.bias = NULL;
+            p.accumulate = true;
+        }
+        if (n + 1 < count) {
+            p.activation = LKS_LINEAR;
+            p.slope.values = NULL;
+        }
+        run_depth(&p, scratch);
+    }
+}

@@ -1,0 +1,89 @@
+/* Max pooling, a vector of channels at a time. */
+#include "kernels/cpu/simd.h"
+
+#include <stdlib.h>
+
+static void pool_pixel(const lks_window *w, const float *in, int64_t channels, float *out, float *places)
+{
+    for (int64_t c = 0; c < channels; c += LKS_LANES) {
+        lks_num best = lks_load(in + c), place = lks_splat(0), tap = lks_splat(0);
+        for (int64_t y = 0; y < w->filter_h; y++) {
+            for (int64_t x = 0; x < w->filter_w; x++, tap += 1) {
+                lks_num value = lks_load(in + (y * w->in_w + x) * channels + c);
+                place = lks_if_greater(value, best, tap, place);
+                best = lks_at_least(best, value);
+            }
+        }
+        lks_store_some(out + c, best, channels - c);
+        if (places)
+            lks_store_some(places + c, place, channels - c);
+    }
+}
+
+static void pool(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
+{
+    const lks_op *op = &call->op;
+    const lks_window w = op->window;
+    int64_t channels = op->in[0].width;
+    for (int64_t e = first; e < last; e++) {
+        const float *in = lks_at(worker, &op->in[0], e, 0);
+        float *out = lks_at(worker, &op->out[0], e, 0), *places = lks_at(worker, &op->out[1], e, 0);
+        for (int64_t y = 0, at = 0; y < w.out_h; y++) {
+            for (int64_t x = 0; x < w.out_w; x++, at += channels)
+                pool_pixel(&w, in + (y * w.stride_h * w.in_w + x * w.stride_w) * channels, channels, out + at,
+                           places ? places + at : NULL);
+        }
+    }
+}
+
+/* A window that covers a pixel, and the pixel's place in it. Each pixel's list ends with an offset of -1. Gathering
+ * from these, and not scattering, spares overlapping windows a wait on each other's stores. */
+typedef struct {
+    int32_t offset;
+    float place;
+} cover;
+
+static bool list_covers(lks_call *call, lks_setup *setup)
+{
+    (void)setup;
+    const lks_window *w = &call->op.window;
+    size_t count = (size_t)w->out_h * (size_t)w->out_w * (size_t)w->filter_h * (size_t)w->filter_w;
+    cover *next = call->details = malloc((count + (size_t)call->op.out[0].positions) * sizeof *next);
+    for (int32_t pixel = 0; next && pixel < call->op.out[0].positions; pixel++) {
+        int32_t y = pixel / w->in_w, x = pixel % w->in_w;
+        for (int32_t row = (int32_t)lks_min(y / w->stride_h, w->out_h - 1), dy;
+             row >= 0 && (dy = y - row * w->stride_h) < w->filter_h; row--) {
+            for (int32_t column = (int32_t)lks_min(x / w->stride_w, w->out_w - 1), dx;
+                 column >= 0 && (dx = x - column * w->stride_w) < w->filter_w; column--)
+                *next++ = (cover){(row * w->out_w + column) * call->op.in[0].width, (float)(dy * w->filter_w + dx)};
+        }
+        *next++ = (cover){-1, 0};
+    }
+    return call->details != NULL;
+}
+
+static void pool_gradient(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
+{
+    const lks_op *op = &call->op;
+    int64_t channels = op->in[0].width, pixels = op->out[0].positions;
+    for (int64_t e = first; e < last; e++) {
+        const float *gradient = lks_at(worker, &op->in[0], e, 0), *places = lks_at(worker, &op->in[1], e, 0);
+        float *out = lks_at(worker, &op->out[0], e, 0);
+        const cover *covers = call->details, *next = covers;
+        for (int64_t pixel = 0; pixel < pixels; pixel++, out += channels, covers = next + 1) {
+            for (int64_t c = 0; c < channels; c += LKS_LANES) {
+                lks_num sum = lks_splat(0);
+                for (next = covers; next->offset >= 0; next++)
+                    sum += lks_select(lks_load(places + next->offset + c) == next->place,
+                                      lks_load(gradient + next->offset + c), lks_splat(0));
+                lks_store_some(out + c, sum, channels - c);
+            }
+        }
+    }
+}
+
+void lks_install_pooling(lks_kernels *kernels)
+{
+    kernels->kernel[LKS_OP_POOL] = (lks_kernel){.events = pool};
+    kernels->kernel[LKS_OP_POOL_GRAD] = (lks_kernel){.prepare = list_covers, .events = pool_gradient};
+}

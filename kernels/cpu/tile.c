@@ -1,0 +1,118 @@
+/* The micro-kernel: a tile of the product stays in registers while it is summed over the depth. */
+#include "kernels/cpu/multiply.h"
+
+#include "core/maths/activation.h"
+
+/* Each row's address takes a general register. */
+enum { MAX_ROWS = 8, LINE = 16 };
+
+/* Beside the sums: a row of `b`, a value of `a` and, without fused multiply-add, their product. */
+LKS_FN int rows_that_fit(int vectors)
+{
+    return (int)lks_min(MAX_ROWS, (LKS_REGISTERS - vectors - 2) / vectors);
+}
+
+typedef lks_num tile[MAX_ROWS][LKS_PANEL_VECTORS];
+
+#define EACH_SUM LKS_UNROLLED for (int i = 0; i < rows; i++) LKS_UNROLLED for (int v = 0; v < vectors; v++)
+
+LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, int64_t first, int64_t ahead, tile sum)
+{
+    const float *a[MAX_ROWS], *b = p->b.values;
+    LKS_UNROLLED
+    for (int i = 0; i < rows; i++)
+        a[i] = p->a + (p->a_rows.table ? p->a_rows.table[first + i] : (first + i) * p->a_rows.stride);
+    int64_t b_stride = p->b.stride;
+    for (const int64_t *k = p->a_depth.table, *end = k + p->depth; k < end; k++, b += b_stride) {
+        __builtin_prefetch(b + ahead, 0, 2);
+        EACH_SUM
+        sum[i][v] += a[i][*k] * lks_load(b + (int64_t)v * LKS_LANES);
+    }
+}
+
+LKS_FN lks_num load_at(lks_matrix m, int64_t row, int64_t vector)
+{
+    return lks_load(m.values + row * m.stride + vector * LKS_LANES);
+}
+
+LKS_FN void prefetch_tile(lks_matrix m, int rows, int vectors)
+{
+    EACH_SUM
+    if (v * LKS_LANES % LINE == 0)
+        __builtin_prefetch(m.values + i * m.stride + (int64_t)v * LKS_LANES);
+}
+
+/* Returns whether the activation or slope is one of those that cost little enough to be applied here. */
+LKS_FN bool finish_tile(const lks_product *p, int rows, int vectors, lks_matrix slope, tile sum)
+{
+    if (p->activation == LKS_RELU && !slope.values) {
+        EACH_SUM
+        sum[i][v] = lks_activate(LKS_RELU, sum[i][v]);
+    } else if (p->activation == LKS_RELU) {
+        EACH_SUM
+        sum[i][v] = lks_slope(LKS_RELU, load_at(slope, i, v), sum[i][v]);
+    } else if (p->activation == LKS_TANH && slope.values) {
+        EACH_SUM
+        sum[i][v] = lks_slope(LKS_TANH, load_at(slope, i, v), sum[i][v]);
+    } else {
+        return p->activation == LKS_LINEAR;
+    }
+    return true;
+}
+
+LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first, int64_t count, int64_t ahead)
+{
+    int64_t tail = p->columns - (int64_t)(vectors - 1) * LKS_LANES;
+    bool finished = true;
+    for (int64_t t = 0; t < count; t++, first += rows) {
+        lks_matrix c = {p->c.values + first * p->c.stride, p->c.stride}, slope = lks_from(p->slope, first, 0);
+        tile sum;
+        EACH_SUM
+        sum[i][v] = p->bias ? lks_load(p->bias + (int64_t)v * LKS_LANES) : lks_splat(0);
+        prefetch_tile(c, rows, vectors);
+        if (slope.values)
+            prefetch_tile(slope, rows, vectors);
+        sum_tile(p, rows, vectors, first, ahead && t * LINE < p->columns ? ahead + t * LINE : 0, sum);
+        if (p->accumulate) {
+            EACH_SUM
+            sum[i][v] += load_at(c, i, v);
+        }
+        finished = finish_tile(p, rows, vectors, slope, sum);
+        EACH_SUM
+        if (v < vectors - 1)
+            lks_store(c.values + i * c.stride + (int64_t)v * LKS_LANES, sum[i][v]);
+        LKS_UNROLLED
+        for (int i = 0; i < rows; i++)
+            lks_store_some(c.values + i * c.stride + p->columns - tail, sum[i][vectors - 1], tail);
+    }
+    return finished;
+}
+
+typedef bool tile_kernel(const lks_product *p, int64_t first, int64_t count, int64_t ahead);
+
+#define DEFINE(rows, vectors)                                                                                          \
+    static bool tiles_##rows##_##vectors(const lks_product *p, int64_t first, int64_t count, int64_t ahead)            \
+    {                                                                                                                  \
+        return (vectors) <= LKS_PANEL_VECTORS && (rows) <= rows_that_fit(vectors) &&                                   \
+               run_tiles(p, rows, vectors, first, count, ahead);                                                       \
+    }
+#define NAME(rows, vectors) tiles_##rows##_##vectors,
+#define HEIGHTS(X, vectors)                                                                                            \
+    X(1, vectors) X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors) X(7, vectors) X(8, vectors)
+#define SHAPES(X) HEIGHTS(X, 1) HEIGHTS(X, 2) HEIGHTS(X, 3) HEIGHTS(X, 4)
+SHAPES(DEFINE)
+static tile_kernel *const kernels[] = {SHAPES(NAME)};
+
+void lks_run_tiles(const lks_product *panel, int64_t ahead)
+{
+    /* Tiles of nearly equal height, since a low one would wait on its own sums. */
+    int vectors = (int)lks_div_up(panel->columns, LKS_LANES);
+    uint32_t rows = (uint32_t)panel->rows, count = (rows - 1) / (uint32_t)rows_that_fit(vectors) + 1;
+    int64_t height = (rows - 1) / count + 1, tall = rows - (height - 1) * count;
+    tile_kernel *const *kernel = &kernels[(int64_t)(vectors - 1) * MAX_ROWS + height - 1];
+    bool finished = kernel[0](panel, 0, tall, ahead);
+    if (tall < count)
+        kernel[-1](panel, tall * height, count - tall, ahead ? ahead + tall * LINE : 0);
+    if (!finished)
+        lks_finish_rows(panel->activation, panel->slope, panel->c, panel->rows, panel->columns);
+}

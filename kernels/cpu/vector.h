@@ -1,0 +1,184 @@
+/* SIMD vectors of the widest kind that this file is compiled for, with the primitives of core/maths/scalar.h. */
+#ifndef LKS_KERNELS_CPU_VECTOR_H
+#define LKS_KERNELS_CPU_VECTOR_H
+#include "core/maths/real.h"
+
+#include <stdint.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
+#define LKS_LANES 16
+#define LKS_X86(name) _mm512_##name##_ps
+#define LKS_ZIP(n) n, n + 16, n + 1, n + 17, n + 2, n + 18, n + 3, n + 19, LKS_ZIP_REST(n + 4)
+#define LKS_ZIP_REST(n) n, n + 16, n + 1, n + 17, n + 2, n + 18, n + 3, n + 19
+#elif defined(__AVX2__)
+#define LKS_LANES 8
+#define LKS_X86(name) _mm256_##name##_ps
+#define LKS_ZIP(n) n, n + 8, n + 1, n + 9, n + 2, n + 10, n + 3, n + 11
+#else
+#define LKS_LANES 4
+#ifdef __SSE2__
+#define LKS_X86(name) _mm_##name##_ps
+#endif
+#define LKS_ZIP(n) n, n + 4, n + 1, n + 5
+#endif
+
+#define LKS_PRAGMA(text) _Pragma(#text)
+#define LKS_UNROLLED LKS_PRAGMA(GCC unroll 16)
+
+typedef float lks_num __attribute__((vector_size(4 * LKS_LANES)));
+typedef int32_t lks_ints __attribute__((vector_size(4 * LKS_LANES)));
+typedef uint32_t lks_bits __attribute__((vector_size(4 * LKS_LANES)));
+typedef float lks_unaligned __attribute__((vector_size(4 * LKS_LANES), aligned(4)));
+
+LKS_FN lks_num lks_splat(float value)
+{
+    return value - (lks_num){0};
+}
+
+/* 0, 1, 2, ... */
+LKS_FN lks_ints lks_lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lks_ints lanes;
+    memcpy(&lanes, numbers, sizeof lanes);
+    return lanes;
+}
+
+LKS_FN lks_num lks_load(const float *from)
+{
+    return *(const lks_unaligned *)from;
+}
+
+LKS_FN void lks_store(float *to, lks_num value)
+{
+    *(lks_unaligned *)to = value;
+}
+
+/* These two touch the first `count` values alone, or a whole vector if that is fewer. Other lanes load as 0. */
+LKS_FN lks_num lks_load_some(const float *from, int64_t count)
+{
+    if (count >= LKS_LANES)
+        return lks_load(from);
+#if LKS_LANES == 16
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+#elif LKS_LANES == 8
+    return _mm256_maskload_ps(from, (__m256i)(lks_lane_numbers() < (int32_t)count));
+#else
+    return (lks_num){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+#endif
+}
+
+LKS_FN void lks_store_some(float *to, lks_num value, int64_t count)
+{
+    if (count >= LKS_LANES) {
+        lks_store(to, value);
+        return;
+    }
+#if LKS_LANES == 16
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
+#elif LKS_LANES == 8
+    _mm256_maskstore_ps(to, (__m256i)(lks_lane_numbers() < (int32_t)count), value);
+#else
+    to[0] = value[0];
+    if (count > 1)
+        to[1] = value[1];
+    if (count > 2)
+        to[2] = value[2];
+#endif
+}
+
+/* Interleaves the lanes of a and b: the first half of the result goes to out[0], the second to out[1]. */
+LKS_FN void lks_zip(lks_num a, lks_num b, lks_num *out)
+{
+#ifdef __clang__
+    out[0] = __builtin_shufflevector(a, b, LKS_ZIP(0));
+    out[1] = __builtin_shufflevector(a, b, LKS_ZIP(LKS_LANES / 2));
+#else
+    out[0] = __builtin_shuffle(a, b, (lks_ints){LKS_ZIP(0)});
+    out[1] = __builtin_shuffle(a, b, (lks_ints){LKS_ZIP(LKS_LANES / 2)});
+#endif
+}
+
+/* Each lane of `mask` is all ones or all zeros. */
+LKS_FN lks_num lks_select(lks_ints mask, lks_num yes, lks_num no)
+{
+    return (lks_num)((mask & (lks_ints)yes) | (~mask & (lks_ints)no));
+}
+
+LKS_FN lks_num lks_if_greater(lks_num a, lks_num b, lks_num yes, lks_num no)
+{
+#if LKS_LANES == 16
+    return _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_GT_OQ), no, yes);
+#else
+    return lks_select(a > b, yes, no);
+#endif
+}
+
+LKS_FN lks_num lks_if_negative(lks_num x, lks_num yes, lks_num no)
+{
+    return lks_select((lks_ints)x >> 31, yes, no);
+}
+
+LKS_FN lks_num lks_at_least(lks_num x, lks_num floor)
+{
+#ifdef LKS_X86
+    return LKS_X86(max)(floor, x);
+#else
+    return lks_if_greater(floor, x, floor, x);
+#endif
+}
+
+LKS_FN lks_num lks_at_most(lks_num x, lks_num ceiling)
+{
+#ifdef LKS_X86
+    return LKS_X86(min)(ceiling, x);
+#else
+    return lks_if_greater(x, ceiling, ceiling, x);
+#endif
+}
+
+LKS_FN lks_num lks_sqrt(lks_num x)
+{
+#ifdef LKS_X86
+    return LKS_X86(sqrt)(x);
+#else
+    return (lks_num){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+#endif
+}
+
+LKS_FN lks_num lks_abs(lks_num x)
+{
+    return (lks_num)((lks_ints)x & INT32_MAX);
+}
+
+/* 2^y = *whole * (1 + the result), for y held within the range of floats. Keeping the 1 apart keeps small y exact. */
+LKS_FN lks_num lks_split_power(lks_num y, lks_num *whole)
+{
+    const float rounder = 0x1.8p23F + 127; /* leaves the nearest integer, biased as an exponent, in the low bits */
+    y = lks_at_most(lks_at_least(y, lks_splat(-126)), lks_splat(125));
+    lks_num rounded = y + rounder, f = y - (rounded - rounder);
+    *whole = (lks_num)((lks_bits)rounded << 23);
+    /* A least-squares fit of (2^f - 1) / f at Chebyshev points of [-1/2, 1/2]. */
+    return f * (0.693147182F +
+                f * (0.240226492F +
+                     f * (0.055503577F + f * (0.00961826276F + f * (0.00133907003F + f * 0.000153952526F)))));
+}
+
+LKS_FN lks_num lks_exp(lks_num x)
+{
+    lks_num whole, part = lks_split_power(x * (float)M_LOG2E, &whole);
+    return whole * part + whole;
+}
+
+LKS_FN lks_num lks_tanh(lks_num x)
+{
+    lks_num whole, part = lks_split_power(x * (float)(2 * M_LOG2E), &whole);
+    lks_num less_one = whole * part + (whole - 1);
+    return less_one / (less_one + 2);
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* Each build of the tuned kernels against the reference in double. */
+#include "core/util.h"
+#include "kernels/cpu/cpu.h"
+#include "tests/support/parity.h"
+#include "tests/support/suite.h"
+
+#include <stdlib.h>
+
+static const char *const sets[] = {"baseline", "avx2", "avx512"};
+static const lks_optimizer momentum = {LKS_SGD, .first_decay = 0.5};
+enum { RANDOM_NETS = 60 };
+
+/* False where the processor lacks it. */
+static bool force(const char *set)
+{
+    lks_kernels kernels;
+    lks_error err;
+    setenv("LOCKSTEP_SIMD", set, 1);
+    return lks_cpu_kernels(LKS_FP32, &kernels, &err) == LKS_OK;
+}
+
+static void check_each_set(const lks_case *sample, int threads, lks_optimizer optimizer)
+{
+    ck_assert(force(sets[0]));
+    for (int s = 0; s < LKS_COUNT(sets); s++) {
+        if (force(sets[s]))
+            lks_assert_parity(sample, &(lks_engine_config){LKS_CPU, LKS_FP32, threads, optimizer, NULL}, 2e-5);
+    }
+}
+
+START_TEST(listed_nets)
+{
+    lks_case sample = lks_case_at(_i);
+    check_each_set(&sample, 1, momentum);
+    check_each_set(&sample, 3, momentum);
+    lks_assert_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP64, 2, momentum, NULL}, 1e-7);
+}
+END_TEST
+
+START_TEST(random_nets)
+{
+    lks_case sample = lks_random_case((uint32_t)_i, 2 + _i % 13);
+    check_each_set(&sample, 1 + _i % 2, momentum);
+}
+END_TEST
+
+/* Each is cut in another way: by depth, by rows, into packed panels, and with a window deeper than one pass. */
+START_TEST(large_products)
+{
+    static const lks_case samples[] = {
+        {"deep",
+         {1, {1100}},
+         LKS_BINARY,
+         LKS_CROSSENTROPY,
+         7,
+         {{&lks_layer_dense, {70, LKS_TANH}, 0},
+          {&lks_layer_dense, {1030, LKS_SIGMOID}, 0},
+          {&lks_layer_dense, {1, LKS_LINEAR}, 0}}},
+        {"tall",
+         {1, {70}},
+         LKS_MULTICLASS,
+         LKS_MUTUALEXCLUSIVE,
+         1700,
+         {{&lks_layer_dense, {131, LKS_TANH}, 0}, {&lks_layer_dense, {3, LKS_LINEAR}, 0}}},
+        {"many channels",
+         {3, {2, 4, 3}},
+         LKS_REGRESSION,
+         LKS_SUMOFSQUARES,
+         3,
+         {{&lks_layer_conv, {120, 1, 1, 1, 1, 0, 0, LKS_TANH}, 0},
+          {&lks_layer_conv, {117, 3, 3, 1, 1, 1, 0, LKS_TANH}, 0}}},
+        {"many pixels",
+         {3, {1, 36, 34}},
+         LKS_REGRESSION,
+         LKS_SUMOFSQUARES,
+         2,
+         {{&lks_layer_conv, {3, 3, 3, 1, 1, 1, 1, LKS_TANH}, 0},
+          {&lks_layer_conv, {2, 2, 2, 2, 2, 0, 0, LKS_LINEAR}, 0}}},
+    };
+    check_each_set(&samples[_i], 1, momentum);
+}
+END_TEST
+
+START_TEST(optimizers)
+{
+    lks_case sample = lks_case_at(0);
+    check_each_set(&sample, 2,
+                   (lks_optimizer){(lks_method)_i, 0.9, 0.95, 1e-4, (lks_penalty)(_i % LKS_PENALTY_COUNT), 1e-3, 0.1,
+                                   0.05 * (_i % 2)});
+}
+END_TEST
+
+START_TEST(unknown_instruction_set_is_refused)
+{
+    lks_kernels kernels;
+    setenv("LOCKSTEP_SIMD", "sse9", 1);
+    assert_refused(lks_cpu_kernels(LKS_FP32, &kernels, &err), "LOCKSTEP_SIMD=sse9");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, listed_nets, 0, lks_case_count());
+    tcase_add_loop_test(tests, random_nets, 0, RANDOM_NETS);
+    tcase_add_loop_test(tests, large_products, 0, 4);
+    tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
+    tcase_add_test(tests, unknown_instruction_set_is_refused);
+}
