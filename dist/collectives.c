@@ -77,7 +77,7 @@ static void leaders_broadcast(lks_dist *dist, int from_group, char *data, size_t
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-void lks_leaders_sum(lks_dist *dist, void *values, int64_t count, lks_precision precision)
+static void leaders_sum(lks_dist *dist, void *values, int64_t count, lks_precision precision)
 {
     leaders_reduce(dist, values, (size_t)count, lks_real_size(precision),
                    precision == LKS_FP64 ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM);
@@ -89,13 +89,24 @@ static void sum_everywhere(lks_dist *dist, void *values, int64_t count, lks_prec
     if (dist->groups == 1)
         return;
     if (dist->seat == 0)
-        lks_leaders_sum(dist, values, count, precision);
+        leaders_sum(dist, values, count, precision);
     group_broadcast(dist, 0, values, (size_t)count * lks_real_size(precision));
 }
 
 void lks_dist_sum(lks_dist *dist, double *values, int64_t count)
 {
     sum_everywhere(dist, values, count, LKS_FP64);
+}
+
+void lks_dist_mean(lks_dist *dist, void *values, int64_t count, lks_precision precision, double share)
+{
+    if (precision == LKS_FP64)
+        for (int64_t i = 0; i < count; i++)
+            ((double *)values)[i] *= share;
+    else
+        for (int64_t i = 0; i < count; i++)
+            ((float *)values)[i] *= (float)share;
+    sum_everywhere(dist, values, count, precision);
 }
 
 void lks_dist_barrier(lks_dist *dist)

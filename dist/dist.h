@@ -19,7 +19,7 @@ enum { LKS_DEFAULT_DEADLINE_SECONDS = 300 };
 typedef struct {
     bool mpi_only;
     bool bf16_wire;   /* gradients cross between groups as BF16, and what was rounded off joins the next step's */
-    bool local_steps; /* gradients stay within a group; see lks_dist_average */
+    bool local_steps; /* gradients stay within a group; see lks_dist_mean */
     double deadline_seconds; /* 0 for the default */
 } lks_dist_config;
 
@@ -59,8 +59,10 @@ void lks_dist_all_gather(lks_dist *dist, const void *mine, size_t bytes, void *a
 void lks_dist_broadcast(lks_dist *dist, int root, void *data, size_t bytes);
 /* Collective. */
 void lks_dist_barrier(lks_dist *dist);
-/* Collective. With local steps, sets the attached replica's weights to their mean over all ranks. */
-void lks_dist_average(lks_dist *dist);
+/* Collective. Sets reals to their mean over all ranks, whose shares add up to 1. */
+void lks_dist_mean(lks_dist *dist, void *values, int64_t count, lks_precision precision, double share);
+/* Drops what BF16 on the wire has rounded off and not yet sent, which no saved state holds. */
+void lks_dist_forget_rounding(lks_dist *dist);
 /* Seconds that this rank has spent exchanging values and waiting for others. */
 double lks_dist_seconds(const lks_dist *dist);
 

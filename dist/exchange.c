@@ -71,6 +71,14 @@ void lks_exchange_destroy(lks_exchange *x)
     free(x);
 }
 
+void lks_exchange_forget_rounding(lks_exchange *x)
+{
+    if (!x->dist->config.bf16_wire)
+        return;
+    memset(x->own_residue, 0, (size_t)x->values * sizeof(float));
+    memset(x->slice_residue, 0, (size_t)(x->room * x->buckets / x->dist->groups) * sizeof(float));
+}
+
 static float widen(uint16_t half)
 {
     uint32_t bits = (uint32_t)half << 16;

@@ -21,6 +21,7 @@ typedef struct lks_exchange lks_exchange;
 lks_exchange *lks_exchange_create(lks_dist *dist, const void *own, void *received, int64_t values,
                                   lks_precision precision);
 void lks_exchange_destroy(lks_exchange *exchange);
+void lks_exchange_forget_rounding(lks_exchange *exchange);
 /* Sends the first `ready` buckets on their way and moves the earlier ones along, without waiting. Returns true once
  * the whole gradient has arrived, and then starts afresh. */
 bool lks_exchange_advance(lks_exchange *exchange, int64_t ready);

@@ -16,7 +16,7 @@ struct lks_gradients {
     lks_segment memory;
     lks_precision precision;
     int64_t count;
-    char *weights, *group_sum, *received;
+    char *group_sum, *received;
     const void **member; /* each seat's gradient */
     const void *exchanged[2];
 
@@ -54,7 +54,7 @@ static lks_status lay_out(lks_dist *dist, lks_gradients *g, lks_replica *replica
 {
     size_t stride = buffer_stride(g->count, g->precision);
     char *next = g->memory.start;
-    replica->weights = g->weights = next;
+    replica->weights = next;
     replica->first_moment = next += stride;
     replica->second_moment = next += stride;
     for (int seat = 0; seat < dist->seats; seat++) {
@@ -193,22 +193,10 @@ static void publish(lks_reducer *self)
     lks_group_barrier(lks_dist_of(self));
 }
 
-void lks_dist_average(lks_dist *dist)
+void lks_dist_forget_rounding(lks_dist *dist)
 {
-    lks_gradients *g = dist->gradients;
-    if (dist->groups == 1 || !g)
-        return;
-    if (dist->seat == 0) {
-        double share = (double)dist->seats / dist->reducer.ranks;
-        if (g->precision == LKS_FP64)
-            for (int64_t i = 0; i < g->count; i++)
-                ((double *)g->weights)[i] *= share;
-        else
-            for (int64_t i = 0; i < g->count; i++)
-                ((float *)g->weights)[i] *= (float)share;
-        lks_leaders_sum(dist, g->weights, g->count, g->precision);
-    }
-    lks_group_barrier(dist);
+    if (dist->gradients && dist->gradients->exchange)
+        lks_exchange_forget_rounding(dist->gradients->exchange);
 }
 
 void lks_gradients_install(lks_reducer *reducer)

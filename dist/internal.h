@@ -111,8 +111,6 @@ void lks_segment_free(lks_segment *segment);
 /* collectives.c, gradients.c: each sets its hooks in the reducer. */
 void lks_collectives_install(lks_reducer *reducer);
 void lks_gradients_install(lks_reducer *reducer);
-/* Sums over the leaders, in place. */
-void lks_leaders_sum(lks_dist *dist, void *values, int64_t count, lks_precision precision);
 /* to[i] += from[i]. */
 void lks_add_reals(void *to, const void *from, int64_t count, lks_precision precision);
 

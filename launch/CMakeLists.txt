@@ -8,3 +8,6 @@ target_compile_definitions(lks_launch PRIVATE LKS_VERSION="${PROJECT_VERSION}")
 add_executable(lockstep EXCLUDE_FROM_ALL main.c)
 target_link_libraries(lockstep PRIVATE lks_launch)
 set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Its scans of all weights lie between two epochs, and -O2 does not vectorise them.
+set_source_files_properties(trainer/validation.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")

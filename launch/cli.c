@@ -260,9 +260,12 @@ int lks_cli_main(const lks_command *const *commands, int argc, char **argv)
     lks_error err = {""};
     lks_dist *dist;
     parsed_line line = {.capacity = argc};
+    lks_status parsed = parse(commands, argv + 1, &line, &err);
+    if (line.command && line.command->begin)
+        line.command->begin();
     lks_status status = lks_dist_create(&dist, &err);
     if (status == LKS_OK)
-        status = lks_dist_agree(dist, parse(commands, argv + 1, &line, &err), &err);
+        status = lks_dist_agree(dist, parsed, &err);
     if (status == LKS_OK)
         status = act(commands, &line, dist, &err);
     fflush(stdout);

@@ -48,6 +48,7 @@ typedef struct {
     size_t args_size;
     lks_flag_group group[LKS_MAX_FLAG_GROUPS];
     int min_operands, max_operands; /* words that belong to no flag */
+    void (*begin)(void);            /* may be NULL; runs before the ranks meet, which can take seconds */
     /* Runs on every rank, and prints on rank 0 alone. The status and the message must be the same on all ranks (see
      * lks_dist_agree); rank 0 then prints the message, and the status is the exit status. */
     lks_status (*run)(lks_dist *dist, const lks_words *operands, const void *args, lks_error *err);
