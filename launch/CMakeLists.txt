@@ -11,3 +11,5 @@ set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 # Its scans of all weights lie between two epochs, and -O2 does not vectorise them.
 set_source_files_properties(trainer/validation.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
+# Every training value passes through these loops, which -O2 does not vectorise.
+set_source_files_properties(fit.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")

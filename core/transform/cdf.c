@@ -41,7 +41,7 @@ void lks_cdf_sample(lks_cdf *cdf)
             bin++;
         double run = centre(cdf, left + 1) - centre(cdf, left), start = cdf->content[left];
         double y = run > 0 ? start + (x - centre(cdf, left)) * (cdf->content[left + 1] - start) / run : start;
-        cdf->sample[cell] = y <= 1e-12 ? cdf->content[bin] : (float)y;
+        cdf->sample[cell] = (float)(y <= 1e-12 ? cdf->content[bin] : y);
     }
 }
 

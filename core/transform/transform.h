@@ -34,9 +34,9 @@ static inline bool lks_transform_mixes(lks_transform_kind kind)
 /* One column's cumulative distribution. */
 typedef struct {
     int bins;
-    double *edge;   /* bins + 1, rising */
-    float *content; /* the distribution at each bin's centre */
-    float *sample;  /* at the centres of LKS_CDF_CELLS equal cells; see lks_cdf_sample */
+    double *edge;    /* bins + 1, rising */
+    double *content; /* the distribution at each bin's centre; each is a float */
+    float *sample;   /* at the centres of LKS_CDF_CELLS equal cells; see lks_cdf_sample */
 } lks_cdf;
 
 typedef struct {

@@ -1,0 +1,301 @@
+/* The passes over the rows that fit each kind of transform. Events count by the size of their weight, so that negative
+ * weights cannot make a variance negative or a distribution fall. */
+#include "launch/fit.h"
+
+#include "core/util.h"
+#include "launch/fit_axes.h"
+#include "launch/fit_cdf.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_VALUES = 1 << 17, MOST_BLOCK_ROWS = 2048, GATHERED_COLUMNS = 2048, HISTOGRAMS_A_PASS = 1024 };
+
+typedef struct fit fit;
+/* Takes at most fit->block_rows rows that have been through the earlier steps. */
+typedef void (*gatherer)(fit *f, const float *rows, int64_t count);
+
+struct fit {
+    lks_model *model;
+    lks_fit_replay replay;
+    void *source;
+    lks_reducer *reducer;
+    lks_error *err;
+    int width;
+    int64_t block_rows;
+    float *block;
+    float *low, *high; /* of each place in a row; the last is the weight's */
+    double events;
+
+    lks_transform *step;
+    gatherer gather;
+    double *sum; /* what the pass adds up */
+    double *centre, *scratch;
+    int first, last; /* the step's columns that get a histogram in this pass */
+};
+
+static lks_status agree(const fit *f, lks_status status)
+{
+    lks_status agreed = f->reducer != NULL ? f->reducer->agree(f->reducer, status, f->err) : status;
+    return agreed != LKS_OK ? agreed : status;
+}
+
+static void add_up(const fit *f, double *values, int64_t count)
+{
+    if (f->reducer != NULL)
+        f->reducer->sum(f->reducer, values, count);
+}
+
+/* Replaces *values by zeros. */
+static lks_status renew(const fit *f, double **values, int64_t count)
+{
+    free(*values);
+    *values = calloc((size_t)count, sizeof **values);
+    return agree(f, *values != NULL ? LKS_OK : lks_out_of_memory(f->err));
+}
+
+static void visit(void *visitor, const float *rows, int64_t count)
+{
+    fit *f = visitor;
+    const lks_chain *chain = &f->model->transforms;
+    int earlier = (int)(f->step - chain->step);
+    for (int64_t first = 0; first < count; first += f->block_rows) {
+        int64_t taken = lks_min(f->block_rows, count - first);
+        const float *block = rows + first * f->width;
+        if (earlier > 0) {
+            block = memcpy(f->block, block, (size_t)(taken * f->width) * sizeof *block);
+            lks_chain_apply(chain, earlier, f->block, taken, f->width, true);
+        }
+        f->gather(f, block, taken);
+    }
+}
+
+/* Leaves `sums` totals over all ranks in f->sum. */
+static lks_status pass(fit *f, gatherer gather, int64_t sums)
+{
+    LKS_TRY(renew(f, &f->sum, sums));
+    f->gather = gather;
+    LKS_TRY(agree(f, f->replay(f->source, visit, f, f->err)));
+    add_up(f, f->sum, sums);
+    return LKS_OK;
+}
+
+static void gather_ranges(fit *f, const float *rows, int64_t count)
+{
+    float *restrict low = f->low, *restrict high = f->high;
+    for (const float *row = rows; row < rows + count * f->width; row += f->width)
+        for (int i = 0; i < f->width; i++) {
+            low[i] = row[i] < low[i] ? row[i] : low[i];
+            high[i] = row[i] > high[i] ? row[i] : high[i];
+        }
+    f->sum[0] += (double)count;
+}
+
+static void merge_extremes(const fit *f, float *values, float *all, float (*pick)(float, float))
+{
+    for (int first = 0; first < f->width; first += GATHERED_COLUMNS) {
+        int64_t count = lks_min(GATHERED_COLUMNS, f->width - first);
+        f->reducer->all_gather(f->reducer, values + first, (size_t)count * sizeof *all, all);
+        /* Adding zero takes the sign off a zero, which would depend on the order. */
+        for (int64_t i = 0; i < count * f->reducer->ranks; i++)
+            values[first + i % count] = pick(values[first + i % count], all[i]) + 0.0F;
+    }
+}
+
+static lks_status find_ranges(fit *f)
+{
+    for (int i = 0; i < f->width; i++) {
+        f->low[i] = FLT_MAX;
+        f->high[i] = -FLT_MAX;
+    }
+    LKS_TRY(pass(f, gather_ranges, 1));
+    f->events = f->sum[0];
+    if (f->events == 0)
+        return lks_fail(f->err, LKS_ERR_INPUT, "there are no training events");
+    if (f->reducer == NULL)
+        return LKS_OK;
+    LKS_TRY(renew(f, &f->scratch, (int64_t)GATHERED_COLUMNS * f->reducer->ranks));
+    merge_extremes(f, f->low, (float *)f->scratch, fminf);
+    merge_extremes(f, f->high, (float *)f->scratch, fmaxf);
+    return LKS_OK;
+}
+
+static double heaviest(const fit *f)
+{
+    return fmaxf(-f->low[f->width - 1], f->high[f->width - 1]);
+}
+
+/* TMVA's PCA ignores the weights. */
+static double weight_of(const fit *f, const float *row)
+{
+    return f->step->kind == LKS_TRANSFORM_PCA || heaviest(f) == 0 ? 1 : fabsf(row[f->width - 1]);
+}
+
+static void gather_means(fit *f, const float *rows, int64_t count)
+{
+    const lks_transform *step = f->step;
+    for (const float *row = rows; row < rows + count * f->width; row += f->width) {
+        double weight = weight_of(f, row), *restrict sum = f->sum;
+        for (int i = 0; i < step->count; i++)
+            sum[i] += weight * row[step->column[i]];
+        sum[step->count] += weight;
+    }
+}
+
+static void gather_variances(fit *f, const float *rows, int64_t count)
+{
+    const lks_transform *step = f->step;
+    for (const float *row = rows; row < rows + count * f->width; row += f->width) {
+        double weight = weight_of(f, row), *restrict sum = f->sum;
+        for (int i = 0; i < step->count; i++) {
+            double away = row[step->column[i]] - f->centre[i];
+            sum[i] += weight * away * away;
+        }
+    }
+}
+
+static void gather_covariance(fit *f, const float *rows, int64_t count)
+{
+    int n = f->step->count;
+    for (int64_t r = 0; r < count; r++) {
+        const float *row = rows + r * f->width;
+        double root = sqrt(weight_of(f, row));
+        for (int i = 0; i < n; i++)
+            f->scratch[r * n + i] = root * (row[f->step->column[i]] - f->centre[i]);
+    }
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, n, (int)count, 1, f->scratch, n, 1, f->sum, n);
+}
+
+/* Leaves the means in f->centre, and the mean of each of `sums` products in f->sum. Means are rounded to float, which
+ * gives a constant column a variance of exactly 0. */
+static lks_status find_moments(fit *f, gatherer gather_products, int64_t sums)
+{
+    int n = f->step->count;
+    LKS_TRY(pass(f, gather_means, n + 1));
+    LKS_TRY(renew(f, &f->centre, n));
+    double total = f->sum[n];
+    for (int i = 0; i < n; i++)
+        f->centre[i] = (float)(f->sum[i] / total);
+    LKS_TRY(pass(f, gather_products, sums));
+    for (int64_t i = 0; i < sums; i++)
+        f->sum[i] /= total;
+    return LKS_OK;
+}
+
+/* A constant column goes to 0. */
+static lks_status set_range(const fit *f, int i, double low, double high)
+{
+    lks_transform *step = f->step;
+    double margin = (float)high - (float)low >= FLT_MIN ? 0 : fmax(1, fabs(low) / 1024);
+    step->low[i] = (float)(low - margin);
+    step->high[i] = (float)(high + margin);
+    if (!isfinite(step->high[i] - step->low[i]))
+        return lks_fail(f->err, LKS_ERR_INPUT, "VarTransform: \"%.80s\" spans %g to %g, which is too wide to rescale",
+                        lks_model_column(f->model, step->column[i])->expression, low, high);
+    return LKS_OK;
+}
+
+static lks_status fit_rescaling(fit *f)
+{
+    const lks_transform *step = f->step;
+    bool standard = step->kind == LKS_TRANSFORM_STANDARDISE;
+    if (standard)
+        LKS_TRY(find_moments(f, gather_variances, step->count));
+    for (int i = 0; i < step->count; i++)
+        LKS_TRY(standard ? set_range(f, i, f->centre[i] - sqrt(f->sum[i]), f->centre[i] + sqrt(f->sum[i]))
+                         : set_range(f, i, f->low[step->column[i]], f->high[step->column[i]]));
+    return LKS_OK;
+}
+
+/* Rank 0 alone decomposes, since another processor might round differently. The others add zeros to its result. */
+static lks_status fit_axes(fit *f)
+{
+    int64_t n = f->step->count;
+    LKS_TRY(renew(f, &f->scratch, f->block_rows * n));
+    LKS_TRY(find_moments(f, gather_covariance, n * n));
+    memset(f->step->matrix, 0, (size_t)(n * n) * sizeof(double));
+    bool leads = f->reducer == NULL || f->reducer->rank == 0;
+    LKS_TRY(agree(f, leads ? lks_fit_axes(f->step, f->centre, f->sum, f->err) : LKS_OK));
+    add_up(f, f->step->matrix, n * n);
+    if (f->step->kind == LKS_TRANSFORM_PCA)
+        memcpy(f->step->mean, f->centre, (size_t)n * sizeof(double));
+    return LKS_OK;
+}
+
+static lks_grid grid_of(const fit *f, int i)
+{
+    return lks_grid_over(f->low[f->step->column[i]], f->high[f->step->column[i]]);
+}
+
+/* Weights become whole numbers whose total a double holds exactly, so the order of the sums changes nothing. */
+static void gather_histograms(fit *f, const float *rows, int64_t count)
+{
+    double *weight = f->scratch, unit = floor(0x1p52 / f->events) / (heaviest(f) > 0 ? heaviest(f) : 1);
+    for (int64_t r = 0; r < count; r++)
+        weight[r] = ceil(weight_of(f, rows + r * f->width) * unit);
+    for (int i = f->first; i < f->last; i++) {
+        lks_grid grid = grid_of(f, i);
+        const float *values = rows + f->step->column[i];
+        double *cells = f->sum + (int64_t)(i - f->first) * LKS_CDF_CELLS;
+        for (int64_t r = 0; r < count; r++)
+            cells[lks_grid_cell(grid, values[r * f->width])] += weight[r];
+    }
+}
+
+static lks_status fit_distributions(fit *f)
+{
+    LKS_TRY(renew(f, &f->scratch, f->block_rows));
+    for (f->first = 0; f->first < f->step->count; f->first = f->last) {
+        f->last = (int)lks_min(f->first + HISTOGRAMS_A_PASS, f->step->count);
+        LKS_TRY(pass(f, gather_histograms, (int64_t)(f->last - f->first) * LKS_CDF_CELLS));
+        lks_status status = LKS_OK;
+        for (int i = f->first; i < f->last && status == LKS_OK; i++)
+            status = lks_fit_cdf(&f->step->cdf[i], grid_of(f, i), f->sum + (int64_t)(i - f->first) * LKS_CDF_CELLS,
+                                 f->events, f->err);
+        LKS_TRY(agree(f, status));
+    }
+    return LKS_OK;
+}
+
+static lks_status fit_all(fit *f)
+{
+    lks_chain *chain = &f->model->transforms;
+    LKS_TRY(find_ranges(f));
+    for (int i = 0; i < f->model->variables.count + f->model->targets.count; i++) {
+        lks_variable *variable = (lks_variable *)lks_model_column(f->model, i);
+        variable->min = f->low[i];
+        variable->max = f->high[i];
+    }
+    for (; f->step < chain->step + chain->step_count; f->step++) {
+        lks_transform_kind kind = f->step->kind;
+        if (f->step > chain->step && (kind == LKS_TRANSFORM_NORMALISE || f->step->cdf != NULL))
+            LKS_TRY(find_ranges(f));
+        if (lks_transform_rescales(kind))
+            LKS_TRY(fit_rescaling(f));
+        else
+            LKS_TRY(lks_transform_mixes(kind) ? fit_axes(f) : fit_distributions(f));
+    }
+    return LKS_OK;
+}
+
+lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *source, lks_reducer *reducer,
+                              lks_error *err)
+{
+    fit f = {model, replay, source, reducer, err, lks_model_row_width(model, true), .step = model->transforms.step};
+    f.block_rows = lks_min(lks_div_up(BLOCK_VALUES, f.width), MOST_BLOCK_ROWS);
+    f.block = malloc((size_t)((f.block_rows + 2) * f.width) * sizeof *f.block);
+    lks_status status = agree(&f, f.block != NULL ? LKS_OK : lks_out_of_memory(err));
+    if (status == LKS_OK) {
+        f.low = f.block + f.block_rows * f.width;
+        f.high = f.low + f.width;
+        status = fit_all(&f);
+    }
+    free(f.block);
+    free(f.sum);
+    free(f.centre);
+    free(f.scratch);
+    return status;
+}
