@@ -1,10 +1,24 @@
 /* Kernels that only move values. */
 #include "kernels/cpu/simd.h"
 
+LKS_FN void copy_in_pieces(const float *from, float *to, int64_t count, int64_t piece)
+{
+    for (int64_t c = 0; c < count - piece; c += piece)
+        memcpy(to + c, from + c, (size_t)piece * sizeof *to);
+    memcpy(to + count - piece, from + count - piece, (size_t)piece * sizeof *to);
+}
+
+/* The last piece overlaps the one before. A masked load would wait for the cache line that lies beyond the row. */
 LKS_FN void copy_values(const float *from, float *to, int64_t count)
 {
-    for (int64_t c = 0; c < count; c += LKS_LANES)
-        lks_store_some(to + c, lks_load_some(from + c, count - c), count - c);
+    if (count >= LKS_LANES)
+        copy_in_pieces(from, to, count, LKS_LANES);
+    else if (count >= 4)
+        copy_in_pieces(from, to, count, 4);
+    else if (count >= 2)
+        copy_in_pieces(from, to, count, 2);
+    else
+        *to = *from;
 }
 
 void lks_copy_rows(lks_matrix from, lks_matrix to, int64_t rows, int64_t width)

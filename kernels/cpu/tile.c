@@ -30,30 +30,43 @@ LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, int64_t first,
     }
 }
 
-LKS_FN lks_num load_at(lks_matrix m, int64_t row, int64_t vector)
+/* Hiding the pointer from the compiler keeps it from working out every address of a tile early, and spilling them. */
+LKS_FN float *next_row(lks_matrix *m)
 {
-    return lks_load(m.values + row * m.stride + vector * LKS_LANES);
+    __asm__("" : "+r"(m->values));
+    m->values += m->stride;
+    return m->values - m->stride;
 }
 
-LKS_FN void prefetch_tile(lks_matrix m, int rows, int vectors)
+/* Runs the statement for each vector of a tile, with `at` its place in the matrix. */
+#define ACROSS(matrix, statement)                                                                                      \
+    do {                                                                                                               \
+        lks_matrix rest = (matrix);                                                                                    \
+        LKS_UNROLLED for (int i = 0; i < rows; i++)                                                                    \
+        {                                                                                                              \
+            float *at = next_row(&rest);                                                                               \
+            LKS_UNROLLED for (int v = 0; v < vectors; v++, at += LKS_LANES) statement;                                 \
+        }                                                                                                              \
+    } while (0)
+
+LKS_FN lks_matrix from_row(const lks_matrix *m, int64_t row)
 {
-    EACH_SUM
-    if (v * LKS_LANES % LINE == 0)
-        __builtin_prefetch(m.values + i * m.stride + (int64_t)v * LKS_LANES);
+    __asm__ volatile("" : "+r"(row));
+    return (lks_matrix){m->values + row * m->stride, m->stride};
 }
 
 /* Returns whether the activation or slope is one of those that cost little enough to be applied here. */
-LKS_FN bool finish_tile(const lks_product *p, int rows, int vectors, lks_matrix slope, tile sum)
+LKS_FN bool finish_tile(const lks_product *p, int rows, int vectors, int64_t first, tile sum)
 {
-    if (p->activation == LKS_RELU && !slope.values) {
+    if (p->accumulate)
+        ACROSS(from_row(&p->c, first), sum[i][v] += lks_load(at));
+    if (p->activation == LKS_RELU && !p->slope.values) {
         EACH_SUM
         sum[i][v] = lks_activate(LKS_RELU, sum[i][v]);
     } else if (p->activation == LKS_RELU) {
-        EACH_SUM
-        sum[i][v] = lks_slope(LKS_RELU, load_at(slope, i, v), sum[i][v]);
-    } else if (p->activation == LKS_TANH && slope.values) {
-        EACH_SUM
-        sum[i][v] = lks_slope(LKS_TANH, load_at(slope, i, v), sum[i][v]);
+        ACROSS(from_row(&p->slope, first), sum[i][v] = lks_slope(LKS_RELU, lks_load(at), sum[i][v]));
+    } else if (p->activation == LKS_TANH && p->slope.values) {
+        ACROSS(from_row(&p->slope, first), sum[i][v] = lks_slope(LKS_TANH, lks_load(at), sum[i][v]));
     } else {
         return p->activation == LKS_LINEAR;
     }
@@ -65,25 +78,17 @@ LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first
     int64_t tail = p->columns - (int64_t)(vectors - 1) * LKS_LANES;
     bool finished = true;
     for (int64_t t = 0; t < count; t++, first += rows) {
-        lks_matrix c = {p->c.values + first * p->c.stride, p->c.stride}, slope = lks_from(p->slope, first, 0);
         tile sum;
         EACH_SUM
         sum[i][v] = p->bias ? lks_load(p->bias + (int64_t)v * LKS_LANES) : lks_splat(0);
-        prefetch_tile(c, rows, vectors);
-        if (slope.values)
-            prefetch_tile(slope, rows, vectors);
+        if (p->accumulate || p->slope.values)
+            ACROSS(from_row(p->slope.values ? &p->slope : &p->c, first), __builtin_prefetch(at));
         sum_tile(p, rows, vectors, first, ahead && t * LINE < p->columns ? ahead + t * LINE : 0, sum);
-        if (p->accumulate) {
-            EACH_SUM
-            sum[i][v] += load_at(c, i, v);
-        }
-        finished = finish_tile(p, rows, vectors, slope, sum);
-        EACH_SUM
-        if (v < vectors - 1)
-            lks_store(c.values + i * c.stride + (int64_t)v * LKS_LANES, sum[i][v]);
-        LKS_UNROLLED
-        for (int i = 0; i < rows; i++)
-            lks_store_some(c.values + i * c.stride + p->columns - tail, sum[i][vectors - 1], tail);
+        finished = finish_tile(p, rows, vectors, first, sum);
+        if (tail == LKS_LANES)
+            ACROSS(from_row(&p->c, first), lks_store(at, sum[i][v]));
+        else
+            ACROSS(from_row(&p->c, first), lks_store_some(at, sum[i][v], v < vectors - 1 ? LKS_LANES : tail % LKS_LANES));
     }
     return finished;
 }

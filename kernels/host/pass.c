@@ -59,8 +59,8 @@ static void run_events(const lks_call *call, const lks_call *end, lks_worker *wo
 }
 
 /* Picked rows lie far apart, where the processor cannot foresee them. The next step's are fetched a few at a time, so
- * that this step's arithmetic hides the wait. */
-static void fetch_ahead(const lks_worker *worker, int64_t first, int64_t last)
+ * that this step's arithmetic hides the wait. Unless it is inlined, GCC drops a function that only prefetches. */
+LKS_FN void fetch_ahead(const lks_worker *worker, int64_t first, int64_t last)
 {
     for (int64_t e = first; e < last; e++) {
         const float *row = worker->rows + (int64_t)worker->next_picks[e] * worker->row_width;
