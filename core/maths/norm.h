@@ -35,11 +35,13 @@ LKS_FN void lks_norm_forward(const lks_op *op, const lks_step *step, lks_real *c
                           ? step->global_rows / (step->events_seen + step->global_rows)
                           : (1 - op->norm.momentum) * step->global_rows / op->norm.batch_size;
         double old_mean = mean, old_variance = variance;
-        mean = sum / count;
-        variance = fmax(sum_of_squares / count - mean * mean, 0.0);
+        double per_value = 1 / count;
+        mean = sum * per_value;
+        variance = sum_of_squares * per_value - mean * mean;
+        variance = variance < 0 ? 0 : variance;
         *running_mean = (lks_real)((1 - gain) * old_mean + gain * mean);
         *running_variance =
-            (lks_real)((1 - gain) * old_variance + gain * variance * count / (count - 1 + op->norm.epsilon));
+            (lks_real)((1 - gain) * old_variance + gain * variance * (count / (count - 1 + op->norm.epsilon)));
     }
     double inverse_spread = 1 / sqrt(variance + op->norm.epsilon);
     *lks_column(space, &op->out[LKS_NORM_MEAN], column) = (lks_real)mean;

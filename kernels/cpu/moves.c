@@ -1,6 +1,8 @@
 /* Kernels that only move values. */
 #include "kernels/cpu/simd.h"
 
+enum { LINE = 16, FETCHED = 32 * LINE }; /* floats */
+
 LKS_FN void copy_in_pieces(const float *from, float *to, int64_t count, int64_t piece)
 {
     for (int64_t c = 0; c < count - piece; c += piece)
@@ -79,6 +81,8 @@ static void gather(const lks_call *call, lks_worker *worker, int64_t first, int6
     int64_t width = worker->row_width, input_width = call->op.out[0].width, label_width = call->op.out[1].width;
     for (int64_t e = first; e < last; e++) {
         const float *row = worker->rows + (picks ? picks[e] : e) * width;
+        for (int64_t c = 0; picks && e + 2 < last && c < lks_min(width, FETCHED); c += LINE)
+            __builtin_prefetch(worker->rows + picks[e + 2] * width + c);
         copy_values(row, inputs.values + e * inputs.stride, input_width);
         if (labels.values)
             copy_values(row + input_width, labels.values + e * labels.stride, label_width);

@@ -64,26 +64,21 @@ static void run_blocks(lks_product *p, float *scratch)
     }
 }
 
-static void run_depth(lks_product *p, float *scratch)
+static void run_depth(const lks_product *p, float *scratch)
 {
-    int64_t whole = p->columns / LKS_LANES * LKS_LANES;
-    if (whole < p->columns && scratch) {
-        lks_product rest = some_columns(*p, whole, p->columns);
-        if (lks_narrow_wins(&rest)) {
-            lks_run_narrow(&rest, scratch);
-            p->columns = whole;
-        }
-    }
-    if (p->columns == 0)
-        return;
+    lks_product wide = *p, rest = some_columns(*p, p->columns / LKS_LANES * LKS_LANES, p->columns);
+    bool apart = rest.columns > 0 && scratch && lks_narrow_wins(&rest);
+    wide.columns -= apart ? rest.columns : 0;
     int64_t offsets[LKS_MAX_DEPTH];
-    lks_product tabled = *p;
-    if (!p->a_depth.table) {
-        for (int64_t k = 0; k < p->depth; k++)
-            offsets[k] = k * p->a_depth.stride;
-        tabled.a_depth.table = offsets;
+    if (wide.columns > 0 && !p->a_depth.table) {
+        for (int64_t k = 0, depth = p->depth, stride = p->a_depth.stride; k < depth; k++)
+            offsets[k] = k * stride;
+        wide.a_depth.table = offsets;
     }
-    run_blocks(&tabled, scratch);
+    if (wide.columns > 0)
+        run_blocks(&wide, scratch);
+    if (apart)
+        lks_run_narrow(&rest, scratch);
 }
 
 void lks_multiply(const lks_product *product, float *scratch)

@@ -39,6 +39,14 @@ LKS_FN lks_matrix lks_from(lks_matrix matrix, int64_t row, int64_t column)
     return (lks_matrix){matrix.values ? matrix.values + row * matrix.stride + column : NULL, matrix.stride};
 }
 
+/* Hiding the pointer from the compiler keeps it from working out every address of a tile early, and spilling them. */
+LKS_FN float *lks_next_row(lks_matrix *m)
+{
+    __asm__("" : "+r"(m->values));
+    m->values += m->stride;
+    return m->values - m->stride;
+}
+
 void lks_map_rows(lks_map map, lks_activation activation, const lks_matrix *in, const lks_matrix *out, int64_t rows,
                   int64_t width);
 /* In place: the activation or, if `slope` is present, its slope there. */

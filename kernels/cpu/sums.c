@@ -2,7 +2,7 @@
 #include "kernels/cpu/simd.h"
 
 /* Rows go in bands that stay in the first cache while each of their columns is summed. */
-enum { BAND = 64, HALF = LKS_LANES / 2 };
+enum { BAND = 64 };
 
 void lks_sum_columns(lks_matrix from, float *sums, bool accumulate, int64_t rows, int64_t width)
 {
@@ -22,40 +22,44 @@ void lks_sum_columns(lks_matrix from, float *sums, bool accumulate, int64_t rows
     }
 }
 
-typedef double doubles __attribute__((vector_size(4 * LKS_LANES)));
+typedef double doubles __attribute__((vector_size(8 * LKS_LANES)));
+#define WIDEN(vector) __builtin_convertvector(vector, doubles)
 
-LKS_FN doubles load_doubles(const float *from)
+/* Within a band, values are summed in float as differences from its first row, so that a large mean cannot swamp a
+ * small spread. */
+LKS_FN void add_band(const float *a, const float *b, int64_t a_stride, int64_t b_stride, int64_t rows, doubles *plain,
+                     doubles *paired)
 {
-#if LKS_LANES == 16
-    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
-#elif LKS_LANES == 8
-    return _mm256_cvtps_pd(_mm_loadu_ps(from));
-#else
-    return (doubles){from[0], from[1]};
-#endif
+    lks_num a_first = lks_load(a), b_first = lks_load(b), a_sum = {0}, b_sum = {0}, products = {0},
+            other_products = {0};
+    for (int64_t row = 1; row < rows; row++) {
+        lks_num x = lks_load(a + row * a_stride) - a_first, y = lks_load(b + row * b_stride) - b_first;
+        lks_num sum = products + x * y;
+        a_sum += x;
+        b_sum += y;
+        products = other_products;
+        other_products = sum;
+    }
+    doubles a_total = WIDEN(a_sum) + (double)rows * WIDEN(a_first);
+    *plain += a_total;
+    *paired += WIDEN(products + other_products) + WIDEN(a_first) * WIDEN(b_sum) + WIDEN(b_first) * a_total;
 }
 
 static void norm_sums(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
-    lks_matrix a = lks_matrix_of(worker, &op->in[0], first),
-               b = lks_matrix_of(worker, &op->in[op->kind == LKS_OP_NORM_GRAD], first);
+    lks_matrix a = lks_matrix_of(worker, &op->in[0], first);
+    lks_matrix b = lks_matrix_of(worker, &op->in[op->kind == LKS_OP_NORM_GRAD], first);
     int64_t rows = (last - first) * op->in[0].positions, width = op->in[0].width;
     double *sums = lks_partial_sums(call, worker, LKS_FP32);
     for (int64_t c = 0; c < width; c += LKS_LANES) {
-        doubles plain[2] = {{0}}, paired[2] = {{0}};
-        for (int64_t row = 0; row < rows; row++) {
-            LKS_UNROLLED
-            for (int64_t half = 0; half < 2; half++) {
-                doubles value = load_doubles(a.values + row * a.stride + c + half * HALF);
-                plain[half] += value;
-                paired[half] += value * load_doubles(b.values + row * b.stride + c + half * HALF);
-            }
-        }
-        doubles totals[2][2] = {{plain[0], plain[1]}, {paired[0], paired[1]}};
+        doubles plain = {0}, paired = {0};
+        for (int64_t top = 0; top < rows; top += BAND)
+            add_band(a.values + top * a.stride + c, b.values + top * b.stride + c, a.stride, b.stride,
+                     lks_min(BAND, rows - top), &plain, &paired);
         for (int64_t lane = 0; lane < LKS_LANES && c + lane < width; lane++) {
-            sums[c + lane] += totals[0][lane / HALF][lane % HALF];
-            sums[width + c + lane] += totals[1][lane / HALF][lane % HALF];
+            sums[c + lane] += plain[lane];
+            sums[width + c + lane] += paired[lane];
         }
     }
 }

@@ -30,21 +30,13 @@ LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, int64_t first,
     }
 }
 
-/* Hiding the pointer from the compiler keeps it from working out every address of a tile early, and spilling them. */
-LKS_FN float *next_row(lks_matrix *m)
-{
-    __asm__("" : "+r"(m->values));
-    m->values += m->stride;
-    return m->values - m->stride;
-}
-
 /* Runs the statement for each vector of a tile, with `at` its place in the matrix. */
 #define ACROSS(matrix, statement)                                                                                      \
     do {                                                                                                               \
         lks_matrix rest = (matrix);                                                                                    \
         LKS_UNROLLED for (int i = 0; i < rows; i++)                                                                    \
         {                                                                                                              \
-            float *at = next_row(&rest);                                                                               \
+            float *at = lks_next_row(&rest);                                                                           \
             LKS_UNROLLED for (int v = 0; v < vectors; v++, at += LKS_LANES) statement;                                 \
         }                                                                                                              \
     } while (0)
@@ -88,7 +80,8 @@ LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first
         if (tail == LKS_LANES)
             ACROSS(from_row(&p->c, first), lks_store(at, sum[i][v]));
         else
-            ACROSS(from_row(&p->c, first), lks_store_some(at, sum[i][v], v < vectors - 1 ? LKS_LANES : tail % LKS_LANES));
+            ACROSS(from_row(&p->c, first),
+                   lks_store_some(at, sum[i][v], v < vectors - 1 ? LKS_LANES : tail % LKS_LANES));
     }
     return finished;
 }

@@ -162,10 +162,9 @@ LKS_FN lks_num lks_split_power(lks_num y, lks_num *whole)
     y = lks_at_most(lks_at_least(y, lks_splat(-126)), lks_splat(125));
     lks_num rounded = y + rounder, f = y - (rounded - rounder);
     *whole = (lks_num)((lks_bits)rounded << 23);
-    /* A least-squares fit of (2^f - 1) / f at Chebyshev points of [-1/2, 1/2]. */
-    return f * (0.693147182F +
-                f * (0.240226492F +
-                     f * (0.055503577F + f * (0.00961826276F + f * (0.00133907003F + f * 0.000153952526F)))));
+    /* A least-squares fit of (2^f - 1) / f at Chebyshev points of [-1/2, 1/2], in short chains. */
+    lks_num square = f * f, low = 0.693147182F + 0.240226492F * f, middle = 0.055503577F + 0.00961826276F * f;
+    return f * low + square * f * (middle + square * (0.00133907003F + 0.000153952526F * f));
 }
 
 LKS_FN lks_num lks_exp(lks_num x)

@@ -270,11 +270,15 @@ static void norm_finish(const lks_call *call, lks_worker *w)
     lks_real *space[LKS_SPACE_COUNT];
     for (int s = 0; s < LKS_SPACE_COUNT; s++)
         space[s] = w->space[s];
-    for (int c = 0, width = op->in[0].width; c < width; c++) {
-        if (op->kind == LKS_OP_NORM)
-            lks_norm_forward(op, w->step, space, c, sums[c], sums[width + c]);
-        else
-            lks_norm_backward(op, w->step, space, c, sums[c], sums[width + c]);
+    /* With a copy of the step that nothing else can reach, what the columns share is worked out once. */
+    const lks_step step = *w->step;
+    int width = op->in[0].width;
+    if (op->kind == LKS_OP_NORM) {
+        for (int c = 0; c < width; c++)
+            lks_norm_forward(op, &step, space, c, sums[c], sums[width + c]);
+    } else {
+        for (int c = 0; c < width; c++)
+            lks_norm_backward(op, &step, space, c, sums[c], sums[width + c]);
     }
 }
 
