@@ -4,18 +4,11 @@
 #ifndef LKS_IO_DATA_SOURCE_H
 #define LKS_IO_DATA_SOURCE_H
 #include "core/net.h"
-#include "core/reducer.h"
+#include "io/data/number.h"
+#include "io/data/team.h"
 
 enum { LKS_MAX_FILES = 1 << 20, LKS_MAX_CLASSES = 1 << 16 };
 #define LKS_MAX_EVENTS (INT64_C(1) << 44)
-
-/* The ranks that read together. */
-typedef struct {
-    lks_reducer *reducer; /* NULL to work alone */
-    /* May be NULL. Called often during long work, with the events that this rank has done of its total. */
-    void (*progress)(void *context, const char *activity, int64_t done, int64_t total);
-    void *context;
-} lks_team;
 
 /* The text of --x, --y, --labels, --w and --mask; NULL where not given. A model remembers these. */
 typedef struct {
@@ -47,7 +40,17 @@ typedef struct {
     /* May be NULL. The data must fit this: a model's variables, task and classes, or the training files'. */
     const lks_schema *expected;
     const char *expected_by; /* for messages: "the model" */
+    const char *keep;        /* selectors of columns to copy as they are; may be NULL */
+    /* For files that were converted from another format. */
+    const char *const *shown_as; /* what messages call each file; may be NULL */
+    bool untyped_labels;         /* whole numbers are classes, though stored as floats */
 } lks_source_config;
+
+typedef struct {
+    const char *name;
+    lks_number_kind kind;
+    lks_shape shape; /* no axes for one value */
+} lks_kept_column;
 
 typedef struct {
     lks_schema schema;
@@ -56,7 +59,10 @@ typedef struct {
     int file_count;
     int32_t input_width, row_width;
     bool weighted;
-    const char *task_reason; /* such as "y holds integers from 0 to 3" */
+    const char *task_reason;           /* such as "y holds integers from 0 to 3" */
+    bool classes_named, targets_named; /* by the files or the flags */
+    const lks_kept_column *kept;
+    int kept_count;
 } lks_source_facts;
 
 typedef struct lks_source lks_source;
@@ -70,5 +76,10 @@ const lks_source_facts *lks_source_describe(const lks_source *source);
 /* Not collective. Fills `rows` with events from `first` on; fastest when each call goes on where the last one ended.
  * A value that is not finite, or a label that is no class, is refused with its file, row and column. */
 lks_status lks_source_read(lks_source *source, int64_t first, int64_t count, float *rows, lks_error *err);
+/* The same, and fills one array for each kept column. */
+lks_status lks_source_read_keeping(lks_source *source, int64_t first, int64_t count, float *rows, char *const *kept,
+                                   lks_error *err);
+/* Not collective. Refuses a file that is in both. */
+lks_status lks_source_keep_apart(const lks_source *source, const lks_source *other, lks_error *err);
 
 #endif

@@ -1,0 +1,389 @@
+#include "io/data/trainset.h"
+
+#include "core/util.h"
+#include "io/data/feeder.h"
+#include "io/data/memory.h"
+#include "io/data/survey.h"
+
+#include <stdlib.h>
+
+struct lks_trainset {
+    lks_source *source;
+    lks_trainset_config config;
+    lks_team team;
+    lks_pool pool;
+    lks_trainset_facts facts;
+    int32_t width;
+    lks_split split;
+    lks_lanes lanes;
+    lks_survey survey;
+    lks_store training, validation;
+    int64_t validation_first; /* among all validation rows */
+    lks_feeder *feeder;
+    lks_row_transform transform;
+    void *transform_context;
+};
+
+/* A run of a source's events: the training rows of a rank, and the validation rows among them. */
+typedef struct {
+    int64_t first, last, held_first, held_last;
+} share;
+
+static int64_t held_before(const lks_trainset *set, int64_t row)
+{
+    return row == 0 ? 0 : lks_split_held_before(&set->split, row);
+}
+
+static share share_of(const lks_trainset *set, const lks_lanes *lanes)
+{
+    int64_t end = lanes->first_row + lanes->rows;
+    share s = {.held_first = held_before(set, lanes->first_row), .held_last = held_before(set, end)};
+    s.first = lanes->first_row + s.held_first;
+    s.last = end + s.held_last;
+    return s;
+}
+
+static int64_t bytes_of(const lks_trainset *set, int64_t rows)
+{
+    int64_t bytes;
+    return __builtin_mul_overflow(rows, set->width * (int64_t)sizeof(float), &bytes) ? INT64_MAX : bytes;
+}
+
+static int64_t memory_for_training(const lks_trainset *set)
+{
+    return set->facts.memory - (set->validation.values ? bytes_of(set, set->validation.rows) : 0);
+}
+
+static lks_status create_store(const lks_trainset *set, int64_t rows, int64_t memory, lks_store *store, lks_error *err)
+{
+    bool fits = rows <= INT32_MAX && bytes_of(set, rows) <= lks_max(memory, 0);
+    return lks_store_create(store, rows, set->width, fits ? NULL : lks_scratch_folder(set->config.scratch), err);
+}
+
+/* Validation rows stay in memory if all rows fit, or if they leave most of it to the training. */
+static lks_status create_validation(const lks_trainset *set, int64_t rows, lks_store *store, lks_error *err)
+{
+    int64_t memory = set->facts.memory, spare = memory - bytes_of(set, set->lanes.rows);
+    return create_store(set, rows, spare >= 0 ? spare : memory / 2, store, err);
+}
+
+typedef struct {
+    lks_store block, held;
+    bool first_time;
+} loader;
+
+/* Moves the validation rows of a block to l->held, and the others to `kept`, which may be the block. */
+static int64_t split_block(const lks_trainset *set, loader *l, int64_t first, int64_t count, int64_t held_index,
+                           float *kept)
+{
+    size_t row_bytes = (size_t)bytes_of(set, 1);
+    for (int64_t done = 0, held = 0;; held++, done++) {
+        int64_t next = lks_min(lks_split_validation_event(&set->split, held_index + held) - first, count);
+        memmove(kept + (done - held) * set->width, l->block.values + done * set->width,
+                (size_t)(next - done) * row_bytes);
+        if ((done = next) == count)
+            return held;
+        memcpy(l->held.values + held * set->width, l->block.values + done * set->width, row_bytes);
+    }
+}
+
+static lks_status read_share(lks_trainset *set, loader *l, lks_error *err)
+{
+    share s = share_of(set, &set->lanes);
+    for (int64_t event = s.first, rows = 0, held_rows = 0, count; event < s.last; event += count) {
+        lks_team_report(&set->team, "reading the data", event - s.first, s.last - s.first);
+        count = lks_min(l->block.rows, s.last - event);
+        LKS_TRY(lks_source_read(set->source, event, count, l->block.values, err));
+        if (l->first_time)
+            lks_survey_sign(&set->survey, l->block.values, event, count);
+        float *kept = set->training.values ? set->training.values + rows * set->width : l->block.values;
+        int64_t held = split_block(set, l, event, count, s.held_first + held_rows, kept);
+        lks_survey_count_own(&set->survey, kept, count - held);
+        if (l->first_time) {
+            lks_survey_add_training(&set->survey, kept, count - held);
+            lks_survey_add_validation(&set->survey, l->held.values, held);
+            if (held > 0)
+                LKS_TRY(lks_store_write(&set->validation, held_rows, held, l->held.values, err));
+        } else {
+            lks_survey_weigh(&set->survey, true, kept, count - held);
+        }
+        if (!set->training.values)
+            LKS_TRY(lks_store_write(&set->training, rows, count - held, kept, err));
+        rows += count - held;
+        held_rows += held;
+    }
+    return LKS_OK;
+}
+
+static lks_status load_training(lks_trainset *set, bool first_time, lks_error *err)
+{
+    loader l = {.first_time = first_time};
+    lks_status status = create_store(set, set->lanes.rows, memory_for_training(set), &set->training, err);
+    if (status == LKS_OK)
+        status = lks_store_create(&l.block, lks_block_rows(set->width), set->width, NULL, err);
+    if (status == LKS_OK)
+        status = lks_store_create(&l.held, l.block.rows, set->width, NULL, err);
+    if (status == LKS_OK)
+        status = read_share(set, &l, err);
+    lks_store_free(&l.held);
+    lks_store_free(&l.block);
+    return status;
+}
+
+static lks_status load_validation_files(lks_trainset *set, lks_source *source, lks_error *err)
+{
+    int rank = lks_team_rank(&set->team), ranks = set->config.validate_on_rank0 ? 1 : lks_team_ranks(&set->team);
+    int64_t events = set->facts.validation_events;
+    int64_t first = set->validation_first = lks_share_start(events, lks_min(rank, ranks), ranks);
+    int64_t rows = lks_share_start(events, lks_min(rank + 1, ranks), ranks) - first;
+    if (lks_source_describe(source)->row_width != set->width)
+        return lks_fail(err, LKS_ERR_INPUT, "the validation files have other columns than the training files");
+    if (rank == 0)
+        LKS_TRY(lks_source_keep_apart(set->source, source, err));
+    LKS_TRY(create_validation(set, rows, &set->validation, err));
+    lks_store block;
+    lks_status status = lks_store_create(&block, lks_block_rows(set->width), set->width, NULL, err);
+    for (int64_t done = 0; status == LKS_OK && done < rows; done += block.rows) {
+        int64_t count = lks_min(block.rows, rows - done);
+        lks_team_report(&set->team, "reading the validation data", done, rows);
+        if ((status = lks_source_read(source, first + done, count, block.values, err)) != LKS_OK)
+            break;
+        lks_survey_sign(&set->survey, block.values, set->split.events + first + done, count);
+        lks_survey_add_validation(&set->survey, block.values, count);
+        status = lks_store_write(&set->validation, done, count, block.values, err);
+    }
+    lks_store_free(&block);
+    return status;
+}
+
+static lks_status load_rows(lks_trainset *set, lks_source *validation, lks_error *err)
+{
+    share s = share_of(set, &set->lanes);
+    LKS_TRY(lks_survey_start(&set->survey, lks_source_describe(set->source), set->config.ignore_negative_weights,
+                             &set->pool, err));
+    set->validation_first = s.held_first;
+    if (validation)
+        LKS_TRY(load_validation_files(set, validation, err));
+    else if (set->config.validate_on_rank0 && lks_team_rank(&set->team) == 0)
+        LKS_TRY(create_validation(set, set->facts.validation_events, &set->validation, err));
+    else
+        LKS_TRY(create_validation(set, s.held_last - s.held_first, &set->validation, err));
+    return load_training(set, true, err);
+}
+
+/* Collective. Rank 0's own validation rows are the first, and its store has room for the others. */
+static lks_status pass_validation(lks_trainset *set, const share *shares, lks_store *mine, lks_store *all,
+                                  lks_error *err)
+{
+    int rank = lks_team_rank(&set->team), ranks = lks_team_ranks(&set->team);
+    int64_t most = 0, piece = mine->rows;
+    for (int r = 1; r < ranks; r++)
+        most = lks_max(most, shares[r].held_last - shares[r].held_first);
+    lks_status status = LKS_OK;
+    for (int64_t done = 0; done < most; done += piece) {
+        lks_team_report(&set->team, "gathering the validation rows", done, most);
+        if (status == LKS_OK && rank > 0 && done < set->validation.rows)
+            status =
+                lks_store_read(&set->validation, done, lks_min(piece, set->validation.rows - done), mine->values, err);
+        lks_team_gather(&set->team, mine->values, (size_t)bytes_of(set, piece), all->values);
+        for (int r = 1; status == LKS_OK && rank == 0 && r < ranks; r++) {
+            int64_t first = shares[r].held_first + done, count = lks_min(piece, shares[r].held_last - first);
+            if (count > 0)
+                status = lks_store_write(&set->validation, first, count, all->values + r * piece * set->width, err);
+        }
+    }
+    if (rank > 0)
+        lks_store_free(&set->validation);
+    if (status == LKS_OK && rank > 0)
+        status = create_validation(set, 0, &set->validation, err);
+    return lks_team_agree(&set->team, status, err);
+}
+
+static lks_status gather_validation(lks_trainset *set, lks_error *err)
+{
+    enum { BLOCKS_AT_ONCE = 16 };
+    int ranks = lks_team_ranks(&set->team);
+    int64_t piece = lks_max(BLOCKS_AT_ONCE * lks_block_rows(set->width) / ranks, 1);
+    lks_store mine = {0}, all = {0};
+    share *shares = lks_pool_take(&set->pool, ranks, sizeof *shares), own = share_of(set, &set->lanes);
+    lks_status status = shares ? lks_store_create(&mine, piece, set->width, NULL, err) : lks_out_of_memory(err);
+    if (status == LKS_OK)
+        status = lks_store_create(&all, piece * ranks, set->width, NULL, err);
+    if ((status = lks_team_agree(&set->team, status, err)) == LKS_OK) {
+        memset(mine.values, 0, (size_t)bytes_of(set, piece));
+        lks_team_gather(&set->team, &own, sizeof own, shares);
+        status = pass_validation(set, shares, &mine, &all, err);
+    }
+    lks_store_free(&all);
+    lks_store_free(&mine);
+    return status;
+}
+
+static lks_status weigh_training(void *survey, float *rows, int64_t first, int64_t count, lks_error *err)
+{
+    (void)first, (void)err;
+    lks_survey_weigh(survey, true, rows, count);
+    return LKS_OK;
+}
+
+static void set_lanes(lks_trainset *set, int32_t batch_size)
+{
+    lks_order order = lks_order_make(set->config.seed, set->facts.train_events, batch_size);
+    set->lanes = lks_lanes_of(order, lks_team_rank(&set->team), lks_team_ranks(&set->team));
+    set->facts.steps_per_epoch = lks_order_steps(&order);
+    set->facts.rank_rows = set->lanes.count;
+    set->facts.rank_events = set->lanes.rows;
+}
+
+/* Collective. */
+static void describe_placement(lks_trainset *set)
+{
+    double streaming = !set->training.values || !set->validation.values;
+    lks_team_sum(&set->team, &streaming, 1);
+    set->facts.streaming = streaming > 0;
+    set->facts.unmixed = lks_survey_is_unmixed(&set->survey, &set->team);
+}
+
+static lks_status load(lks_trainset *set, lks_source *validation, lks_error *err)
+{
+    const lks_trainset_config *config = &set->config;
+    lks_trainset_facts *facts = &set->facts;
+    int64_t events = lks_source_describe(set->source)->events;
+    set->width = lks_source_describe(set->source)->row_width;
+    set->split = (lks_split){config->seed, events, validation ? 0 : config->validation_events};
+    facts->train_events = events - set->split.validation_events;
+    facts->validation_events = validation ? lks_source_describe(validation)->events : config->validation_events;
+    if (facts->train_events < 1 || facts->validation_events < 1)
+        return lks_fail(err, LKS_ERR_INPUT, "ValidationSize takes %lld of %lld events, so the %s split is empty",
+                        (long long)facts->validation_events, (long long)events,
+                        facts->train_events < 1 ? "training" : "validation");
+    int sharers = set->team.reducer ? set->team.reducer->local_ranks : 1;
+    facts->memory = config->memory ? config->memory : lks_memory_free("") / 2 / lks_max(sharers, 1);
+    set_lanes(set, config->batch_size);
+    /* No rank fills its memory before all have measured what is free. */
+    LKS_TRY(lks_team_agree(&set->team, LKS_OK, err));
+    LKS_TRY(lks_team_agree(&set->team, load_rows(set, validation, err), err));
+    LKS_TRY(lks_survey_finish(&set->survey, config->weighting, &set->team, err));
+    if (config->validate_on_rank0 && !validation && lks_team_ranks(&set->team) > 1)
+        LKS_TRY(gather_validation(set, err));
+    facts->class_facts = set->survey.classes;
+    facts->min = set->survey.low;
+    facts->max = set->survey.high;
+    facts->checksum = set->survey.checksum;
+    describe_placement(set);
+    lks_status status = LKS_OK;
+    if (lks_survey_reweighs(&set->survey))
+        status = lks_store_visit(&set->training, true, weigh_training, &set->survey, err);
+    return lks_team_agree(&set->team, status, err);
+}
+
+lks_status lks_trainset_load(lks_source *train, lks_source *validation, const lks_trainset_config *config,
+                             const lks_team *team, lks_trainset **out, lks_error *err)
+{
+    lks_trainset *set = calloc(1, sizeof *set);
+    lks_status status = lks_team_agree(team, set ? LKS_OK : lks_out_of_memory(err), err);
+    if (status == LKS_OK) {
+        *set = (lks_trainset){.source = train, .config = *config, .team = *team};
+        status = load(set, validation, err);
+    }
+    if (status != LKS_OK)
+        lks_trainset_destroy(set);
+    *out = status == LKS_OK ? set : NULL;
+    return status;
+}
+
+void lks_trainset_destroy(lks_trainset *set)
+{
+    if (!set)
+        return;
+    lks_feeder_destroy(set->feeder);
+    lks_store_free(&set->training);
+    lks_store_free(&set->validation);
+    lks_pool_free(&set->pool);
+    free(set);
+}
+
+const lks_trainset_facts *lks_trainset_describe(const lks_trainset *set)
+{
+    return &set->facts;
+}
+
+typedef struct {
+    const lks_team *team;
+    const char *activity;
+    int64_t offset, total;
+    lks_row_visitor visit;
+    void *context;
+} relay;
+
+static lks_status relay_block(void *context, float *rows, int64_t first, int64_t count, lks_error *err)
+{
+    const relay *r = context;
+    lks_team_report(r->team, r->activity, first, r->total);
+    return r->visit(r->context, (lks_rows){.values = rows, .count = count}, r->offset + first, err);
+}
+
+lks_status lks_trainset_replay(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err)
+{
+    relay r = {&set->team, "fitting the transforms", set->lanes.first_row, set->training.rows, visit, context};
+    return lks_store_visit(&set->training, false, relay_block, &r, err);
+}
+
+lks_status lks_trainset_validate(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err)
+{
+    const lks_store *rows = &set->validation;
+    if (rows->values && rows->rows > 0)
+        return visit(context, (lks_rows){rows->values, rows->rows, .lasting = true}, set->validation_first, err);
+    relay r = {&set->team, "validating", set->validation_first, rows->rows, visit, context};
+    return lks_store_visit(&set->validation, false, relay_block, &r, err);
+}
+
+static lks_status prepare_validation(void *context, float *rows, int64_t first, int64_t count, lks_error *err)
+{
+    const lks_trainset *set = context;
+    lks_team_report(&set->team, "preparing the validation rows", first, set->validation.rows);
+    lks_survey_weigh(&set->survey, false, rows, count);
+    return set->transform ? set->transform(set->transform_context, rows, count, set->width, err) : LKS_OK;
+}
+
+static lks_status create_feeder(lks_trainset *set, lks_row_transform transform, lks_error *err)
+{
+    return lks_feeder_create(&set->training, &set->lanes, memory_for_training(set), transform, set->transform_context,
+                             &set->team, &set->feeder, err);
+}
+
+lks_status lks_trainset_prepare(lks_trainset *set, lks_row_transform transform, void *context, lks_error *err)
+{
+    set->transform = transform;
+    set->transform_context = context;
+    lks_status status = LKS_OK;
+    if (transform || lks_survey_reweighs(&set->survey))
+        status = lks_store_visit(&set->validation, true, prepare_validation, set, err);
+    return lks_team_agree(&set->team, status == LKS_OK ? create_feeder(set, transform, err) : status, err);
+}
+
+lks_status lks_trainset_rebatch(lks_trainset *set, int32_t batch_size, lks_error *err)
+{
+    if (batch_size == set->lanes.order.lanes)
+        return LKS_OK;
+    lks_feeder_destroy(set->feeder);
+    set->feeder = NULL;
+    set_lanes(set, batch_size);
+    if (lks_team_ranks(&set->team) == 1 && set->training.values)
+        return create_feeder(set, NULL, err);
+    lks_store_free(&set->training);
+    lks_status status = load_training(set, false, err);
+    LKS_TRY(lks_team_agree(&set->team, status == LKS_OK ? create_feeder(set, set->transform, err) : status, err));
+    describe_placement(set);
+    return LKS_OK;
+}
+
+void lks_trainset_seek(lks_trainset *set, int phase, int64_t epoch, int64_t step)
+{
+    lks_feeder_seek(set->feeder, phase, epoch, step);
+}
+
+lks_status lks_trainset_next(lks_trainset *set, int most, lks_step *steps, lks_feed *feed, lks_error *err)
+{
+    return lks_feeder_next(set->feeder, most, steps, feed, &set->facts.wait_seconds, err);
+}
