@@ -216,10 +216,10 @@ static lks_status settle_width(entry *e, const lks_model *model, lks_error *err)
     double width = 0;
     if (e->width != NULL)
         LKS_TRY(lks_formula_evaluate(e->width, model->variables.count, &width, err));
-    if (!(width >= 0 && width <= LKS_MAX_EVENT_VALUES))
+    if (width != 0 && !(width >= 1 && width <= LKS_MAX_EVENT_VALUES))
         return lks_fail(err, LKS_ERR_INPUT, "the width \"%.80s\" comes to %.12g, but must be from 1 to %d", e->width,
                         width, LKS_MAX_EVENT_VALUES);
-    e->attr[LKS_DENSE_WIDTH] = width < 1 ? lks_model_outputs(model) : trunc(width);
+    e->attr[LKS_DENSE_WIDTH] = width == 0 ? lks_model_outputs(model) : trunc(width);
     return LKS_OK;
 }
 

@@ -16,12 +16,23 @@ typedef struct {
     double momentum;
 } draft;
 
+/* A plus sign in an exponent separates nothing. */
+static char *next_chance(char **rest)
+{
+    char *entry = lks_text_next(rest, "+");
+    if (entry != NULL && *rest != NULL && strchr("eE", entry[strlen(entry) - 1]) != NULL) {
+        entry[strlen(entry)] = '+';
+        strsep(rest, "+");
+    }
+    return entry;
+}
+
 static lks_status read_dropout(void *settings, char *value, lks_error *err)
 {
     lks_phase *phase = &((draft *)settings)->phase;
     double chance[LKS_MAX_LAYERS];
     int count = 0, used = 0;
-    for (char *entry; (entry = lks_text_next(&value, "+")) != NULL; count++) {
+    for (char *entry; (entry = next_chance(&value)) != NULL; count++) {
         if (count == LKS_MAX_LAYERS)
             return lks_fail(err, LKS_ERR_INPUT, "it has more than %d entries", LKS_MAX_LAYERS);
         LKS_TRY(lks_text_real(entry, 0, 1, &chance[count], err));
