@@ -134,8 +134,8 @@ INLINED void convert_grid(lks_number_kind kind, bool swapped, const char *restri
             convert_grid(kind, false, records + run->from, rows + run->to, outer, inner);                              \
         break
 
-LKS_WIDE void lks_run_to_floats(const lks_run *run, const char *records, int64_t record_bytes, float *rows,
-                                int64_t row_width, int64_t count)
+LKS_WIDE void lks_stride_to_floats(const lks_stride *run, const char *records, int64_t record_bytes, float *rows,
+                                   int64_t row_width, int64_t count)
 {
     axis down = {count, record_bytes, row_width}, across = {run->count, run->from_step, run->to_step};
     bool narrow = run->count < 8;
@@ -157,8 +157,8 @@ LKS_WIDE void lks_run_to_floats(const lks_run *run, const char *records, int64_t
     }
 }
 
-void lks_run_copy(const lks_run *run, const char *records, int64_t record_bytes, char *rows, int64_t row_width,
-                  int64_t count)
+void lks_stride_copy(const lks_stride *run, const char *records, int64_t record_bytes, char *rows, int64_t row_width,
+                     int64_t count)
 {
     int size = kinds[run->number.kind].size;
     for (int64_t row = 0; row < count; row++) {

@@ -48,14 +48,14 @@ typedef struct {
     int64_t from, from_step; /* bytes */
     int64_t to, to_step;     /* values */
     int64_t count;
-} lks_run;
+} lks_stride;
 
 /* Records are `record_bytes` apart and rows `row_width` values. */
-void lks_run_to_floats(const lks_run *run, const char *records, int64_t record_bytes, float *rows, int64_t row_width,
-                       int64_t count);
+void lks_stride_to_floats(const lks_stride *run, const char *records, int64_t record_bytes, float *rows,
+                          int64_t row_width, int64_t count);
 /* The same, keeping the kind of number, in this machine's byte order. */
-void lks_run_copy(const lks_run *run, const char *records, int64_t record_bytes, char *rows, int64_t row_width,
-                  int64_t count);
+void lks_stride_copy(const lks_stride *run, const char *records, int64_t record_bytes, char *rows, int64_t row_width,
+                     int64_t count);
 /* The place of the first value that is NaN or infinite, or -1. */
 int64_t lks_first_not_finite(const float *values, int64_t count);
 

@@ -73,12 +73,12 @@ const lks_term *lks_selection_origin(const lks_selection *s, int64_t place, int6
 }
 
 /* Cuts a term's values into evenly spaced runs, and returns how many. `runs` may be NULL. */
-static int64_t find_runs(const lks_selection *s, const lks_joined_term *item, lks_run *runs)
+static int64_t find_runs(const lks_selection *s, const lks_joined_term *item, lks_stride *runs)
 {
     const lks_term *term = &item->term;
     int64_t count = 0;
     for (int64_t value = 0; value < term->count; count++) {
-        lks_run run = {term->number, .from = term->offset[value], .to = lks_selection_place(s, item, value)};
+        lks_stride run = {term->number, .from = term->offset[value], .to = lks_selection_place(s, item, value)};
         if (value + 1 < term->count) {
             run.from_step = term->offset[value + 1] - run.from;
             run.to_step = lks_selection_place(s, item, value + 1) - run.to;
@@ -253,12 +253,12 @@ lks_status lks_selection_read(const lks_selection *s, int64_t first, int64_t cou
         lks_records records;
         LKS_TRY(lks_dataset_read(s->item[t].term.dataset, first, &records, err));
         for (int64_t r = 0; r < s->item[t].run_count; r++) {
-            lks_run run = s->item[t].run[r];
+            lks_stride run = s->item[t].run[r];
             run.from -= records.skipped;
             if (as_stored)
-                lks_run_copy(&run, records.bytes, records.stride, rows, row_width, count);
+                lks_stride_copy(&run, records.bytes, records.stride, rows, row_width, count);
             else
-                lks_run_to_floats(&run, records.bytes, records.stride, rows, row_width, count);
+                lks_stride_to_floats(&run, records.bytes, records.stride, rows, row_width, count);
         }
     }
     return LKS_OK;

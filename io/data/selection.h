@@ -7,7 +7,7 @@
 typedef struct {
     lks_term term;
     int64_t start, width;
-    lks_run *run;
+    lks_stride *run;
     int64_t run_count;
 } lks_joined_term;
 
