@@ -1,0 +1,16 @@
+# Each fuzz_NAME.c is a libFuzzer target (see run.sh), and otherwise the seeded test fuzz_NAME.
+option(LOCKSTEP_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+add_library(lks_mutate OBJECT mutate.c)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fuzz_*.c)
+foreach(source ${sources})
+  string(REGEX REPLACE "fuzz_(.*)\\.c" "\\1" name ${source})
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE lks_io lks_core)
+  if(LOCKSTEP_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE lks_mutate)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name} 5000)
+  endif()
+endforeach()

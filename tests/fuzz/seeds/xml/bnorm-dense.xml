@@ -1,0 +1,1 @@
+../../../io/tmva_cases/bnorm-dense/model.xml

@@ -1,0 +1,1 @@
+../../../io/tmva_cases/conv-bnorm-one-channel/model.xml

@@ -1,0 +1,1 @@
+../../../io/tmva_cases/lstm-gru-stacked/model.xml

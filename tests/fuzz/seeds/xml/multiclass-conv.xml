@@ -1,0 +1,1 @@
+../../../io/tmva_cases/multiclass-conv/model.xml

@@ -1,0 +1,1 @@
+../../../io/tmva_cases/regression-two-targets-norm/model.xml

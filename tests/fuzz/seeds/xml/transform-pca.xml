@@ -1,0 +1,1 @@
+../../../io/tmva_cases/transform-pca/model.xml
