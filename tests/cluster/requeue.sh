@@ -25,5 +25,5 @@ cancelled=$(submit cancelled "$@")
 timeout 30 sh -c 'until grep -qs "^Phase 1" cancelled.log; do sleep 0.1; done'
 scancel "$cancelled"
 
-timeout 150 sh -c 'while squeue --noheader | grep -q .; do sleep 0.5; done' || tail ./*.log slurm/*.log
+timeout 150 sh -c 'while squeue --noheader | grep -q .; do sleep 0.5; done' || tail ./*.log "$(dirname "$SLURM_CONF")"/*.log
 squeue --noheader --states=all --sort=i --Format=Name:10,State:10,RestartCnt:2 | tr -s ' \n' ' '

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command beside a private one-node SLURM with 8 CPUs, whose files go in ./slurm. Start it inside hosts.sh, which
+# Runs a command beside a private one-node SLURM with 8 CPUs. Start it inside hosts.sh, which
 # gives it a network of its own and ends its daemons. Exits 77 without SLURM.
 #
 #   tests/cluster/hosts.sh 0 tests/cluster/slurm.sh COMMAND...
@@ -9,7 +9,8 @@ if ! command -v slurmctld >/dev/null || ! command -v slurmd >/dev/null || ! comm
     exit 77
 fi
 
-home=$PWD/slurm
+home=$(mktemp -d)
+trap 'rm -rf "$home"' EXIT
 mkdir -p "$home"/{state,spool}
 export SLURM_CONF=$home/slurm.conf
 cat >"$SLURM_CONF" <<TEXT

@@ -26,8 +26,11 @@ END_TEST
 
 START_TEST(the_rate_warms_up_and_follows_a_cosine)
 {
-    lks_phase phase = {
-        .learning_rate = 1, .max_epochs = 12, .warmup_epochs = 2, .schedule = LKS_RATE_COSINE, .min_learning_rate = 0.2};
+    lks_phase phase = {.learning_rate = 1,
+                       .max_epochs = 12,
+                       .warmup_epochs = 2,
+                       .schedule = LKS_RATE_COSINE,
+                       .min_learning_rate = 0.2};
     lks_convergence none = {0};
     ck_assert_double_eq_tol(lks_phase_rate(&phase, &none, 10, 1), 0.05, 1e-12);
     ck_assert_double_eq_tol(lks_phase_rate(&phase, &none, 10, 20), 1, 1e-12);

@@ -52,7 +52,8 @@ static int write_options(const lks_case *sample)
     fprintf(out, "RandomSeed=4:ErrorStrategy=%s:InputLayout=%d|%d|%d:Layout=", lks_loss_names[sample->loss],
             (int)input.dim[0], (int)input.dim[1], (int)input.dim[2]);
     lks_layout_print(&fixture.net, out);
-    fputs(":TrainingStrategy=Optimizer=SGD,LearningRate=0.02,BatchSize=16,TestRepetitions=1,MaxEpochs=3,DropConfig=", out);
+    fputs(":TrainingStrategy=Optimizer=SGD,LearningRate=0.02,BatchSize=16,TestRepetitions=1,MaxEpochs=3,DropConfig=",
+          out);
     for (int n = 0; n < fixture.net.node_count; n++)
         fprintf(out, "%s%g", n ? "+" : "", sample->layers[n].dropout);
     fclose(out);
@@ -82,9 +83,9 @@ START_TEST(every_kind_of_layer_trains_alike)
         lks_test_write_events("data.h5", (lks_test_events){sample.task, (int)lks_shape_size(sample.input),
                                                            write_options(&sample), .count = 102});
         for (int ranks = 1; ranks <= 3; ranks += 2)
-            assert_exits(lks_test_lockstep(ranks, "train --data data.h5 --options-file options.txt --threads 1 --out %d",
-                                           ranks),
-                         0, "");
+            assert_exits(
+                lks_test_lockstep(ranks, "train --data data.h5 --options-file options.txt --threads 1 --out %d", ranks),
+                0, "");
         lks_test_assert_alike("1", "3", 2e-4);
         tried++;
     }

@@ -47,7 +47,8 @@ START_TEST(the_shortcuts_resume_exactly_too)
 {
     static const char arguments[] = NET "BatchSize=4,MaxEpochs=1' --reducer mpi --options ";
     char line[512];
-    snprintf(line, sizeof line, "%s%s", arguments, _i ? "LocalSteps=4" : "WirePrecision=BF16:BatchNormStatistics=PerRank");
+    snprintf(line, sizeof line, "%s%s", arguments,
+             _i ? "LocalSteps=4" : "WirePrecision=BF16:BatchNormStatistics=PerRank");
     lks_test_enter_with_data(2500);
     assert_exits(lks_test_lockstep(2, "%s --out whole", line), 0, "");
     ck_assert_int_eq(run_in_stints(2, 2, line), 3);

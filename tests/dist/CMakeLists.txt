@@ -1,0 +1,3 @@
+add_executable(dist_exercise exercise.c)
+target_link_libraries(dist_exercise PRIVATE lks_dist)
+set_target_properties(dist_exercise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
