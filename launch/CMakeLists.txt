@@ -5,7 +5,7 @@ add_library(lks_launch STATIC ${sources})
 target_link_libraries(lks_launch PUBLIC lks_io lks_dist lks_kernels lks_core PkgConfig::OPENBLAS)
 target_compile_definitions(lks_launch PRIVATE LKS_VERSION="${PROJECT_VERSION}")
 
-add_executable(lockstep EXCLUDE_FROM_ALL main.c)
+add_executable(lockstep main.c)
 target_link_libraries(lockstep PRIVATE lks_launch)
 set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

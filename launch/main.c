@@ -3,6 +3,7 @@
 int main(int argc, char **argv)
 {
     static const lks_command *const commands[] = {
+        &lks_command_train,
         &lks_command_doctor,
         NULL,
     };
