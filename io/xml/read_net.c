@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MAX_LAYER_KINDS = 64 };
+#define UNDEFINED "TMVA's Reader gives no defined result for "
 
 typedef struct {
     lks_net *net;
@@ -66,18 +67,18 @@ static lks_status add_reshape(const xmlNode *element, lks_net *net, lks_shape sh
     return add_layer(element, net, &lks_layer_reshape, attr, err);
 }
 
-/* TMVA's batch norm of an image or a sequence picks its entries by a value's place in memory, not by its channel. Each
- * value gets the entry that the Reader would give it. */
+/* TMVA's batch norm of an image picks its entries by a value's place in memory, not by its channel. Each value gets the
+ * entry that the Reader would give it. */
 static lks_status add_norm_by_place(const xmlNode *element, const walk *w, const double *attr, lks_error *err)
 {
     lks_shape shape = lks_net_output(w->net);
-    int64_t size = lks_shape_size(shape), rows = shape.dim[0], columns = size / rows;
-    bool after_window = w->previous == &lks_layer_conv || w->previous == &lks_layer_maxpool;
-    if (w->previous == NULL)
-        return lks_refuse(element, err, "TMVA's Reader gives no defined result for batch norm on an input image");
-    if (after_window && rows == 1)
+    int64_t size = lks_shape_size(shape), channels = shape.dim[0], pixels = size / channels;
+    if (w->previous != &lks_layer_conv && w->previous != &lks_layer_maxpool)
+        return lks_refuse(element, err, UNDEFINED "batch norm of the shape %s, unless it follows CONV or MAXPOOL",
+                          lks_shape_format(shape).text);
+    if (channels == 1)
         return add_layer(element, w->net, &lks_layer_bnorm, attr, err);
-    lks_net stored = {.input = {1, {after_window ? rows : size}}};
+    lks_net stored = {.input = {1, {channels}}};
     lks_status status = add_layer(element, &stored, &lks_layer_bnorm, attr, err);
     if (status == LKS_OK)
         status = add_reshape(element, w->net, (lks_shape){1, {size}}, err);
@@ -85,7 +86,7 @@ static lks_status add_norm_by_place(const xmlNode *element, const walk *w, const
         status = lks_at_line(element, lks_net_add(w->net, &lks_layer_bnorm, attr, NULL, err), err);
     for (int p = 0; status == LKS_OK && p < stored.node[0].param_count; p++)
         for (int64_t i = 0; i < size; i++) {
-            int64_t entry = after_window ? (i % columns * rows + i / columns) / columns : i % columns;
+            int64_t entry = (i % pixels * channels + i / pixels) / pixels;
             last_node(w->net)->param[p].values[i] = stored.node[0].param[p].values[entry];
         }
     lks_net_free(&stored);
@@ -134,13 +135,11 @@ static lks_status check_defined(const xmlNode *element, const walk *w, const lks
     if (w->inserted)
         return LKS_OK;
     if (layer == &lks_layer_reshape && attr[LKS_RESHAPE_FLAT] == 0 && lks_shape_as_image(in).dim[0] > 1)
-        return lks_refuse(element, err,
-                          "TMVA's Reader gives no defined result for a RESHAPE of the shape %s that is not FLAT",
+        return lks_refuse(element, err, UNDEFINED "a RESHAPE of the shape %s that is not FLAT",
                           lks_shape_format(in).text);
     if (lks_layer_is_recurrent(layer) && (double)lks_shape_as_image(in).dim[0] != attr[LKS_RNN_STEPS])
-        return lks_refuse(element, err,
-                          "TMVA's Reader gives no defined result for %.0f time steps on an input of shape %s",
-                          attr[LKS_RNN_STEPS], lks_shape_format(in).text);
+        return lks_refuse(element, err, UNDEFINED "%.0f time steps on an input of shape %s", attr[LKS_RNN_STEPS],
+                          lks_shape_format(in).text);
     return LKS_OK;
 }
 

@@ -10,7 +10,7 @@
 
 enum { MAX_BINS = 1 << 20 };
 
-/* Hands out each column of a model once, by its type and label. The entries of an array share a label, and come in
+/* Hands out each column of a model once, by its type and label. Columns that share a label come in
  * turn. */
 typedef struct {
     xmlHashTable *first; /* points into `next`, at the first column not yet taken */
@@ -49,6 +49,13 @@ static lks_status take_column(finder *f, const xmlNode *input, int *column, lks_
                           "the model has no %.20s \"%.80s\" for the transform to take, or it is taken twice", type,
                           label);
     *column = (int)(entry - f->next);
+    if (*entry >= 0 && strncmp(lks_attribute(xmlDocGetRootElement(input->doc), "Method", ""), LKS_XML_METHOD,
+                               strlen(LKS_XML_METHOD)) == 0)
+        return lks_refuse(
+            input, err,
+            "several variables are labelled \"%.80s\", and TMVA's Reader takes the first for each of them, "
+            "so its scores are not the trained net's; train the array without VarTransform",
+            label);
     xmlHashUpdateEntry2(f->first, BAD_CAST label, BAD_CAST type, *entry >= 0 ? &f->next[*entry] : NULL, NULL);
     return LKS_OK;
 }
@@ -215,11 +222,18 @@ static lks_status read_step(const xmlNode *element, lks_model *model, lks_error 
     return read_distributions(element, step, err);
 }
 
+/* TMVA counts identities among the transforms, but writes nothing for them. */
+static bool may_hold_identity(const lks_model *model)
+{
+    const char *option = lks_pairs_get(&model->options, "VarTransform");
+    return option != NULL && strchr(option, 'I') != NULL;
+}
+
 lks_status lks_read_transforms(const xmlNode *section, lks_model *model, lks_error *err)
 {
     int count = 0;
     model->transforms = (lks_chain){.variables = model->variables.count, .targets = model->targets.count};
-    if (section != NULL)
+    if (section != NULL && !may_hold_identity(model))
         LKS_TRY(lks_read_count(section, "NTransformations", NULL, &count, err));
     for (const xmlNode *element = lks_first_child(section, NULL); element; element = lks_next_sibling(element, NULL))
         LKS_TRY(read_step(element, model, err));

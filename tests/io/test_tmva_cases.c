@@ -9,13 +9,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CASES = 31, EVENTS = 64 };
+/* The quirks come last. From their strings TMVA builds what we would not. */
+enum { CASES = 36, QUIRKS = 5, EVENTS = 64 };
 
 static const char *path_of(int index, const char *file)
 {
     static char path[PATH_MAX];
     glob_t folders;
     ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/", 0, NULL, &folders), 0);
+    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_quirks/*/", GLOB_APPEND, NULL, &folders), 0);
     ck_assert_int_eq(folders.gl_pathc, CASES);
     snprintf(path, sizeof path, "%s%s", folders.gl_pathv[index], file);
     globfree(&folders);
@@ -108,5 +110,5 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, scores_as_the_reader_does, 0, CASES);
     tcase_add_loop_test(tests, scores_the_same_after_being_written_again, 0, CASES);
-    tcase_add_loop_test(tests, booking_string_gives_the_net_that_tmva_built, 0, CASES);
+    tcase_add_loop_test(tests, booking_string_gives_the_net_that_tmva_built, 0, CASES - QUIRKS);
 }
