@@ -38,6 +38,7 @@ static void dismiss_leaders(lks_dist *dist)
     lks_wait_forget_beats(dist);
     MPI_Comm_free(&dist->beats);
     MPI_Comm_free(&dist->second_stage);
+    MPI_Comm_free(&dist->first_stage);
     MPI_Comm_free(&dist->leaders);
 }
 
@@ -59,6 +60,7 @@ static void form_groups(lks_dist *dist, bool by_host)
     if (dist->groups > 1)
         MPI_Comm_split(MPI_COMM_WORLD, dist->seat == 0 ? 0 : MPI_UNDEFINED, me->rank, &dist->leaders);
     if (dist->leaders != MPI_COMM_NULL) {
+        MPI_Comm_dup(dist->leaders, &dist->first_stage);
         MPI_Comm_dup(dist->leaders, &dist->second_stage);
         MPI_Comm_dup(dist->leaders, &dist->beats);
     }

@@ -109,8 +109,8 @@ static void scatter_slices(lks_exchange *x, int64_t index)
         residue[i] += own[i];
         outgoing[i] = narrow(&residue[i]);
     }
-    MPI_Ialltoall(outgoing, slice, MPI_UINT16_T, x->incoming + index * x->room, slice, MPI_UINT16_T, x->dist->leaders,
-                  &x->request[index][0]);
+    MPI_Ialltoall(outgoing, slice, MPI_UINT16_T, x->incoming + index * x->room, slice, MPI_UINT16_T,
+                  x->dist->first_stage, &x->request[index][0]);
 }
 
 static void gather_slices(lks_exchange *x, int64_t index)
@@ -125,7 +125,6 @@ static void gather_slices(lks_exchange *x, int64_t index)
             sum[i] += widen(incoming[group * slice + i]);
     for (int64_t i = 0; i < slice; i++)
         mine[i] = narrow(&sum[i]);
-    /* Leaders reach the two stages in different orders, so each stage needs its own communicator. */
     MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, outgoing, (int)slice, MPI_UINT16_T, x->dist->second_stage,
                    &x->request[index][0]);
 }
@@ -150,10 +149,10 @@ static void start_bucket(lks_exchange *x, int64_t index)
     if (dist->config.bf16_wire) {
         scatter_slices(x, index);
     } else if (lks_exchange_swaps(dist)) {
-        MPI_Irecv(x->received + at, (int)bucket.count, type, 1 - dist->group, 0, dist->leaders, &request[0]);
-        MPI_Isend(x->own + at, (int)bucket.count, type, 1 - dist->group, 0, dist->leaders, &request[1]);
+        MPI_Irecv(x->received + at, (int)bucket.count, type, 1 - dist->group, 0, dist->first_stage, &request[0]);
+        MPI_Isend(x->own + at, (int)bucket.count, type, 1 - dist->group, 0, dist->first_stage, &request[1]);
     } else {
-        MPI_Iallreduce(x->own + at, x->received + at, (int)bucket.count, type, MPI_SUM, dist->leaders, &request[0]);
+        MPI_Iallreduce(x->own + at, x->received + at, (int)bucket.count, type, MPI_SUM, dist->first_stage, &request[0]);
     }
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

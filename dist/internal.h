@@ -47,8 +47,9 @@ struct lks_dist {
     lks_segment table_memory;
     int64_t barriers;
 
-    /* Of the leaders; MPI_COMM_NULL on other ranks. */
-    MPI_Comm leaders, second_stage, beats;
+    /* Of the leaders; MPI_COMM_NULL on other ranks. Buckets start whenever they are ready, which is in no fixed order
+     * with batch norm's sums or with other buckets' second stages, so each has a communicator of its own. */
+    MPI_Comm leaders, first_stage, second_stage, beats;
     int *leader_rank; /* by group */
     double *silence;  /* by group: seconds of the current wait since it was last heard from */
     double last_beat;

@@ -27,7 +27,9 @@ static void relax(void)
 
 static void pause_for(long microseconds)
 {
-    nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+    struct timespec left = {microseconds / 1000000, microseconds % 1000000 * 1000};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
 }
 
 void lks_dist_abort(lks_reducer *reducer, const char *reason)
@@ -52,7 +54,7 @@ static void blame(lks_dist *dist, int rank, const char *fault)
             seat = &dist->table[s];
     /* Every other group finds the same fault, so all but the first leave it time to speak. */
     if (seat->rank != rank && dist->group > (rank == 0))
-        pause_for(2000000);
+        pause_for(4000000);
     lks_error reason;
     lks_error_set(&reason, "rank %d on %s %s while %.*s", rank, dist->place[rank].host, fault,
                   (int)sizeof seat->activity, seat->activity);

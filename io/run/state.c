@@ -127,6 +127,10 @@ static lks_status exchange_ranges(lks_archive *archive, lks_variables *list, con
     return LKS_OK;
 }
 
+#define EXCHANGE_REALS(archive, values, ...)                                                                           \
+    lks_archive_array(archive, sizeof *(values) == sizeof(float) ? LKS_STORE_FLOAT : LKS_STORE_DOUBLE, values,         \
+                      __VA_ARGS__)
+
 static lks_status exchange_cdf(lks_archive *archive, lks_cdf *cdf, int step, int column, lks_error *err)
 {
     char path[64];
@@ -136,8 +140,8 @@ static lks_status exchange_cdf(lks_archive *archive, lks_cdf *cdf, int step, int
         return lks_archive_check(archive, err);
     if (lks_archive_reads(archive))
         LKS_TRY(lks_cdf_allocate(cdf, (int)bins, err));
-    lks_archive_array(archive, LKS_STORE_DOUBLE, cdf->edge, 1, bins + 1, "transforms/%d/edges/%d", step, column);
-    lks_archive_array(archive, LKS_STORE_FLOAT, cdf->content, 1, bins, "transforms/%d/contents/%d", step, column);
+    EXCHANGE_REALS(archive, cdf->edge, 1, bins + 1, "transforms/%d/edges/%d", step, column);
+    EXCHANGE_REALS(archive, cdf->content, 1, bins, "transforms/%d/contents/%d", step, column);
     LKS_TRY(lks_archive_check(archive, err));
     if (lks_archive_reads(archive))
         lks_cdf_sample(cdf);
@@ -150,13 +154,12 @@ static lks_status exchange_transforms(lks_archive *archive, lks_chain *chain, lk
     for (int s = 0; s < chain->step_count; s++) {
         lks_transform *step = &chain->step[s];
         if (step->low) {
-            lks_archive_array(archive, LKS_STORE_FLOAT, step->low, 1, step->count, "transforms/%d/low", s);
-            lks_archive_array(archive, LKS_STORE_FLOAT, step->high, 1, step->count, "transforms/%d/high", s);
+            EXCHANGE_REALS(archive, step->low, 1, step->count, "transforms/%d/low", s);
+            EXCHANGE_REALS(archive, step->high, 1, step->count, "transforms/%d/high", s);
         }
         if (step->matrix) {
-            lks_archive_array(archive, LKS_STORE_DOUBLE, step->mean, 1, step->count, "transforms/%d/mean", s);
-            lks_archive_array(archive, LKS_STORE_DOUBLE, step->matrix, step->count, step->count, "transforms/%d/matrix",
-                              s);
+            EXCHANGE_REALS(archive, step->mean, 1, step->count, "transforms/%d/mean", s);
+            EXCHANGE_REALS(archive, step->matrix, step->count, step->count, "transforms/%d/matrix", s);
         }
         for (int i = 0; step->cdf && i < step->count; i++)
             LKS_TRY(exchange_cdf(archive, &step->cdf[i], s, i, err));

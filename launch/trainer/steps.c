@@ -45,14 +45,16 @@ static lks_status train_until(lks_trainer *trainer, int64_t last, double *data_s
     return LKS_OK;
 }
 
-/* Sets a block of the engine to its mean over the ranks, each counted by its rows. */
+/* Sets a block of the engine to its mean over the ranks. A rank's statistics count by the rows that they have seen. */
 static lks_status average_block(lks_trainer *trainer, lks_block block, lks_error *err)
 {
     lks_engine *engine = trainer->engine;
     void *raw = trainer->state.block[block];
     LKS_TRY(engine->read(engine, lks_block_space(block), raw, err));
-    lks_dist_mean(trainer->dist, raw, trainer->plan->size[lks_block_space(block)], trainer->run.precision,
-                  (double)trainer->facts->rank_events / (double)trainer->run.train_events);
+    double share = block == LKS_BLOCK_STATISTICS
+                       ? (double)trainer->facts->rank_events / (double)trainer->run.train_events
+                       : 1.0 / trainer->run.ranks;
+    lks_dist_mean(trainer->dist, raw, trainer->plan->size[lks_block_space(block)], trainer->run.precision, share);
     return engine->write(engine, lks_block_space(block), raw, err);
 }
 

@@ -41,7 +41,7 @@ END_TEST
 START_TEST(a_replica_that_differs)
 {
     lks_test_enter_with_data(300);
-    assert_one_message(lks_test_shell("timeout 60 $MPIRUN -n 1 " TRAIN " --reducer mpi : -n 1 " TRAIN
+    assert_one_message(lks_test_shell("timeout 60 $MPIRUN -n 1 " TRAIN " --reducer mpi --options V : -n 1 " TRAIN
                                       " --reducer mpi --options TrainingStrategy=LearningRate=2e-5,TestRepetitions=50"),
                        1, "its replica differs from rank 0's");
 }

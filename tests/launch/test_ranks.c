@@ -93,7 +93,7 @@ START_TEST(every_kind_of_layer_trains_alike)
 }
 END_TEST
 
-static const char *const shortcuts[] = {"WirePrecision=BF16", "LocalSteps=3", "BatchNormStatistics=PerRank"};
+static const char *const shortcuts[] = {"WirePrecision=BF16", "BatchNormStatistics=PerRank", "LocalSteps=3"};
 
 START_TEST(a_shortcut_changes_the_result_a_little)
 {
@@ -103,6 +103,21 @@ START_TEST(a_shortcut_changes_the_result_a_little)
     lks_test_history one = lks_test_read_history("one"), many = lks_test_read_history("many");
     ck_assert_double_ne(one.row[2].val_loss, many.row[2].val_loss);
     ck_assert_double_eq_tol(one.row[2].val_loss, many.row[2].val_loss, _i == 0 ? 1e-3 : 0.05);
+}
+END_TEST
+
+/* Replicas drift apart in proportion to the rate, so their mean is off by its square. */
+START_TEST(local_steps_of_sgd_differ_only_in_the_second_order)
+{
+    static const char slow[] = "--options 'Layout=TANH|9,LINEAR:TrainingStrategy=Optimizer=SGD,Momentum=0.5,"
+                               "LearningRate=1e-3,BatchSize=32,MaxEpochs=3,TestRepetitions=1'";
+    enter_with_two_files(false);
+    assert_exits(lks_test_lockstep(1, TRAIN " --out one %s", slow), 0, "");
+    assert_exits(lks_test_lockstep(3, TRAIN " --out many %s --reducer mpi --options LocalSteps=4", slow), 0, "");
+    lks_test_history one = lks_test_read_history("one"), many = lks_test_read_history("many");
+    ck_assert_double_ne(one.row[2].val_loss, many.row[2].val_loss);
+    ck_assert_double_eq_tol(one.row[2].val_loss, many.row[2].val_loss,
+                            0.01 * (one.row[0].val_loss - one.row[2].val_loss));
 }
 END_TEST
 
@@ -129,7 +144,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, histories_agree, 0, LKS_COUNT(placements));
     tcase_add_loop_test(tests, every_kind_of_layer_trains_alike, 0, lks_layer_count());
-    tcase_add_loop_test(tests, a_shortcut_changes_the_result_a_little, 0, LKS_COUNT(shortcuts));
+    tcase_add_loop_test(tests, a_shortcut_changes_the_result_a_little, 0, 2);
+    tcase_add_test(tests, local_steps_of_sgd_differ_only_in_the_second_order);
     tcase_add_loop_test(tests, shortcuts_that_need_mixed_classes_refuse_sorted_data, 1, LKS_COUNT(shortcuts));
     tcase_add_test(tests, the_local_wrapper_starts_ranks_that_doctor_shows);
 }

@@ -78,9 +78,10 @@ START_TEST(changes_are_refused_by_name)
         {SHORT " --options RandomSeed=1", "RandomSeed was 9"},
         {SHORT " --options Precision=FP64", "Precision was FP32"},
         {SHORT " --options VarTransform=N", "VarTransform"},
-        {SHORT " --data data.h5", "other data: events was 300"},
+        {SHORT " --data more.h5", "other data: events was 300"},
         {SHORT " --w none", "other data: checksum"}};
     lks_test_enter_with_data(300);
+    lks_test_write_events("more.h5", (lks_test_events){LKS_BINARY, 6, 2, .count = 10});
     assert_exits(lks_test_lockstep(1, SHORT " --out run --time-limit 1e-3"), 75, "");
     for (int i = 0; i < LKS_COUNT(changes); i++)
         assert_exits(lks_test_lockstep(1, "%s --out run", changes[i][0]), 2, changes[i][1]);

@@ -127,10 +127,11 @@ START_TEST(init_starts_from_the_files_net_and_transforms)
 {
     lks_test_enter_with_data(200);
     lks_test_write_events("other.h5", (lks_test_events){LKS_BINARY, 6, 2, .first = 500, .count = 40});
+    lks_test_write_events("few.h5", (lks_test_events){LKS_BINARY, 6, 2, .first = 600, .count = 20});
     assert_exits(
         train(NET STRATEGY ":NormMode=None:VarTransform=D,N:Layout=TANH|8,BNORM,LINEAR", "--validation other.h5"), 0,
         "");
-    assert_exits(lks_test_lockstep(1, "train --data other.h5 --validation other.h5 --out more --init run/best.xml "
+    assert_exits(lks_test_lockstep(1, "train --data few.h5 --validation other.h5 --out more --init run/best.xml "
                                       "--options NormMode=None:TrainingStrategy=LearningRate=50,MaxEpochs=1"),
                  0, "holds that net");
     ck_assert_double_eq_tol(lks_test_summary_number("more", "best_val_loss"),
