@@ -3,7 +3,12 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c)
 add_library(lks_kernels STATIC ${sources} cpu/cpu.c cpu/blas.c)
-target_link_libraries(lks_kernels PUBLIC lks_core OpenMP::OpenMP_C PkgConfig::OPENBLAS)
+target_link_libraries(lks_kernels PUBLIC lks_core OpenMP::OpenMP_C PkgConfig::OPENBLAS ${CMAKE_DL_LIBS})
+
+option(LOCKSTEP_CUDA "Build the GPU back end, if the CUDA toolkit is found" ON)
+if(LOCKSTEP_CUDA)
+  add_subdirectory(cuda)
+endif()
 
 # Compiles the same sources once more, with other flags.
 function(add_kernel_variant name sources)

@@ -1,13 +1,12 @@
 #include "kernels/backends.h"
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/gpu.h"
 #include "kernels/host/host_engine.h"
 #include "kernels/reference/reference.h"
 
 static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *kernels, lks_error *err)
 {
-    if (config->architecture == LKS_GPU)
-        return lks_fail(err, LKS_ERR_INPUT, "Architecture=GPU: this build has no CUDA back end");
     if (config->precision != LKS_FP32 && config->precision != LKS_FP64)
         return lks_fail(err, LKS_ERR_INPUT, "Precision=%s needs Architecture=GPU",
                         lks_precision_names[config->precision]);
@@ -20,6 +19,8 @@ static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *k
 lks_status lks_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out, lks_error *err)
 {
     *out = NULL;
+    if (config->architecture == LKS_GPU)
+        return lks_gpu_engine_create(plan, config, out, err);
     lks_kernels kernels;
     lks_status status = choose_kernels(config, &kernels, err);
     if (config->reducer)

@@ -1,0 +1,53 @@
+#include "kernels/gpu.h"
+
+#include "kernels/cuda/cuda_engine.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The module stays loaded: NVIDIA's libraries start threads that outlive their handles. */
+static lks_status load(const char *name, void **function, lks_error *err)
+{
+    char program[PATH_MAX] = "", beside[PATH_MAX + 32];
+    const char *path = getenv("LOCKSTEP_CUDA_MODULE");
+    if (!path || !*path) {
+        ssize_t folder = readlink("/proc/self/exe", program, sizeof program - 1);
+        while (folder > 0 && program[folder - 1] != '/')
+            folder--;
+        snprintf(beside, sizeof beside, "%.*slockstep-cuda.so", folder > 0 ? (int)folder : 0, program);
+        path = beside;
+    }
+    if (access(path, F_OK) != 0)
+        return lks_fail(err, LKS_ERR_INPUT, "there is no %s; build with the CUDA toolkit's nvcc on PATH", path);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    *function = module ? dlsym(module, name) : NULL;
+    return *function ? LKS_OK : lks_fail(err, LKS_ERR_INPUT, "the CUDA back end cannot be loaded: %s", dlerror());
+}
+
+lks_status lks_gpu_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out,
+                                 lks_error *err)
+{
+    __typeof__(lks_cuda_engine_create) *create = NULL;
+    lks_status status = config->precision == LKS_FP64
+                            ? lks_fail(err, LKS_ERR_INPUT, "Precision=FP64 needs Architecture=CPU")
+                            : load("lks_cuda_engine_create", (void **)&create, err);
+    if (config->reducer)
+        status = config->reducer->agree(config->reducer, status, err);
+    if (status == LKS_OK && create)
+        status = create(plan, config, out, err);
+    if (status != LKS_OK)
+        lks_error_prefix(err, "Architecture=GPU");
+    return status;
+}
+
+void lks_gpu_describe(int local_rank, char *text, size_t size)
+{
+    __typeof__(lks_cuda_describe) *describe = NULL;
+    lks_error err;
+    if (load("lks_cuda_describe", (void **)&describe, &err) != LKS_OK ||
+        describe(local_rank, text, size, &err) != LKS_OK)
+        snprintf(text, size, "none: %s", err.text);
+}
