@@ -252,9 +252,11 @@ static lks_status fit_distributions(fit *f)
         f->last = (int)lks_min(f->first + HISTOGRAMS_A_PASS, f->step->count);
         LKS_TRY(pass(f, gather_histograms, (int64_t)(f->last - f->first) * LKS_CDF_CELLS));
         lks_status status = LKS_OK;
-        for (int i = f->first; i < f->last && status == LKS_OK; i++)
-            status = lks_fit_cdf(&f->step->cdf[i], grid_of(f, i), f->sum + (int64_t)(i - f->first) * LKS_CDF_CELLS,
-                                 f->events, f->err);
+        for (int i = f->first; i < f->last && status == LKS_OK; i++) {
+            const double *cells = f->sum + (int64_t)(i - f->first) * LKS_CDF_CELLS;
+            bool inverted = f->step->kind == LKS_TRANSFORM_UNIFORM && f->step->column[i] >= f->model->variables.count;
+            status = lks_fit_cdf(&f->step->cdf[i], grid_of(f, i), cells, f->events, inverted, f->err);
+        }
         LKS_TRY(agree(f, status));
     }
     return LKS_OK;

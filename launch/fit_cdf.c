@@ -29,7 +29,7 @@ static int cut_bins(const double *cells, double full, int *start)
     return bins;
 }
 
-lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double events, lks_error *err)
+lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double events, bool inverted, lks_error *err)
 {
     double below[LKS_CDF_CELLS + 1] = {0};
     int start[LKS_CDF_CELLS + 1];
@@ -40,9 +40,12 @@ lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double 
     LKS_TRY(lks_cdf_allocate(cdf, bins, err));
     for (int bin = 0; bin <= bins; bin++)
         cdf->edge[bin] = grid.start + start[bin] / grid.per_unit;
+    /* The way back goes one cell further down for each multiple of the first content that an output lies below 0. */
+    double least = inverted ? 1.0 / FINEST_SHARE : 0;
     for (int bin = 0; bin < bins; bin++) {
         int twice_centre = start[bin] + start[bin + 1];
-        cdf->content[bin] = (float)((below[twice_centre / 2] + below[(twice_centre + 1) / 2]) / (2 * total));
+        double share = (below[twice_centre / 2] + below[(twice_centre + 1) / 2]) / (2 * total);
+        cdf->content[bin] = (float)(least + (1 - least) * share);
     }
     lks_cdf_sample(cdf);
     return LKS_OK;

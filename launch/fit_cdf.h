@@ -17,7 +17,8 @@ static inline int lks_grid_cell(lks_grid grid, double x)
     return place > 0 ? (int)(place < LKS_CDF_CELLS - 1 ? place : LKS_CDF_CELLS - 1) : 0;
 }
 
-/* `cells` holds the weight in each cell, of `events` events in all. */
-lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double events, lks_error *err);
+/* `cells` holds the weight in each cell, of `events` events in all. `inverted` says that a net's outputs, which may
+ * fall below 0, will be read back through the table. */
+lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double events, bool inverted, lks_error *err);
 
 #endif

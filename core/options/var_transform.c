@@ -18,11 +18,12 @@ static const char *const spellings[][SPELLINGS] = {[LKS_TRANSFORM_NORMALISE] = {
                                                    [LKS_TRANSFORM_UNIFORM] = {"U", "Uniform"},
                                                    [IDENTITY] = {"None", "I", "Ident", "Identity"}};
 
-static int default_columns(const lks_chain *chain, int kind)
+/* Targets go through one step unless the user names them, since TMVA's Reader undoes no more. */
+static int default_columns(const lks_chain *chain, int earlier_steps, int kind)
 {
     bool with_targets =
         kind == LKS_TRANSFORM_NORMALISE || kind == LKS_TRANSFORM_STANDARDISE || kind == LKS_TRANSFORM_UNIFORM;
-    return chain->variables + (with_targets ? chain->targets : 0);
+    return chain->variables + (with_targets && lks_chain_target_steps(chain, earlier_steps) == 0 ? chain->targets : 0);
 }
 
 static lks_status read_kind(const char *name, int *kind, lks_error *err)
@@ -114,13 +115,14 @@ static lks_status add_step(lks_model *model, int kind, char *list, lks_error *er
 {
     lks_chain *chain = &model->transforms;
     int total = chain->variables + chain->targets, count = 0;
+    int usual = default_columns(chain, chain->step_count, kind);
     bool *picked = calloc((size_t)total, sizeof *picked), everything = list == NULL || *list == '\0';
     int *columns = calloc((size_t)total, sizeof *columns);
     lks_status status = picked == NULL || columns == NULL ? lks_out_of_memory(err) : LKS_OK;
     for (char *name; status == LKS_OK && !everything && (name = next_outside_brackets(&list, ",")) != NULL;)
         status = pick(model, name, picked, err);
     for (int i = 0; status == LKS_OK && i < total; i++)
-        if (everything ? i < default_columns(chain, kind) : picked[i])
+        if (everything ? i < usual : picked[i])
             columns[count++] = i;
     if (status == LKS_OK)
         status = lks_chain_add(chain, (lks_transform_kind)kind, columns, count, err);
@@ -176,7 +178,7 @@ void lks_var_transform_print(const lks_chain *chain, FILE *out)
     for (int s = 0; s < chain->step_count; s++) {
         const lks_transform *step = &chain->step[s];
         fprintf(out, "%s%s", s > 0 ? "," : "", spellings[step->kind][0]);
-        if (step->count == default_columns(chain, step->kind) && step->column[step->count - 1] == step->count - 1)
+        if (step->count == default_columns(chain, s, step->kind) && step->column[step->count - 1] == step->count - 1)
             continue;
         for (int i = 0; i < step->count; i++) {
             bool target = step->column[i] >= chain->variables;

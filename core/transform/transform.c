@@ -47,20 +47,58 @@ lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *c
     return LKS_OK;
 }
 
+static void drop_last_step(lks_chain *chain)
+{
+    lks_transform *step = &chain->step[--chain->step_count];
+    for (int i = 0; step->cdf != NULL && i < step->count; i++)
+        lks_cdf_free(&step->cdf[i]);
+    free(step->column);
+    free(step->low);
+    free(step->high);
+    free(step->mean);
+    free(step->matrix);
+    free(step->cdf);
+}
+
 void lks_chain_free(lks_chain *chain)
 {
-    for (int s = 0; s < chain->step_count; s++) {
-        lks_transform *step = &chain->step[s];
-        for (int i = 0; step->cdf != NULL && i < step->count; i++)
-            lks_cdf_free(&step->cdf[i]);
-        free(step->column);
-        free(step->low);
-        free(step->high);
-        free(step->mean);
-        free(step->matrix);
-        free(step->cdf);
+    while (chain->step_count > 0)
+        drop_last_step(chain);
+}
+
+int lks_chain_target_steps(const lks_chain *chain, int steps)
+{
+    int found = 0;
+    for (const lks_transform *step = chain->step; step < chain->step + steps; step++) {
+        bool takes = false;
+        for (int i = 0; i < step->count; i++)
+            takes = takes || step->column[i] >= chain->variables;
+        found += takes;
     }
-    chain->step_count = 0;
+    return found;
+}
+
+void lks_chain_spare_targets(lks_chain *chain)
+{
+    lks_transform *step = &chain->step[chain->step_count - 1];
+    int kept = 0;
+    for (int i = 0; i < step->count; i++) {
+        if (step->column[i] >= chain->variables) {
+            if (step->cdf != NULL)
+                lks_cdf_free(&step->cdf[i]);
+            continue;
+        }
+        if (step->cdf != NULL)
+            step->cdf[kept] = step->cdf[i];
+        if (step->low != NULL) {
+            step->low[kept] = step->low[i];
+            step->high[kept] = step->high[i];
+        }
+        step->column[kept++] = step->column[i];
+    }
+    step->count = kept;
+    if (kept == 0)
+        drop_last_step(chain);
 }
 
 typedef struct {

@@ -59,6 +59,10 @@ typedef struct {
 /* Appends a step with zeroed parameters. No column comes twice. Refuses targets in D or P. */
 lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *columns, int count, lks_error *err);
 void lks_chain_free(lks_chain *chain);
+/* How many of the first `steps` steps take targets. TMVA's Reader undoes only the first that does. */
+int lks_chain_target_steps(const lks_chain *chain, int steps);
+/* Takes the targets out of the last step, and the step out of the chain if that leaves it nothing. */
+void lks_chain_spare_targets(lks_chain *chain);
 /* Applies the first `steps` steps in place to rows `stride` floats apart. Targets follow the variables if the rows have
  * them. Threads may share a chain. */
 void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t count, int64_t stride, bool with_targets);

@@ -14,8 +14,7 @@ static lks_status check_method(const xmlNode *root, lks_error *err)
     const char *method = lks_attribute(root, "Method", NULL);
     if (!xmlStrEqual(root->name, BAD_CAST "MethodSetup") || method == NULL)
         return lks_refuse(root, err, "it is not a TMVA weight file, which starts with MethodSetup and its Method");
-    if (strncmp(method, LKS_XML_METHOD, strlen(LKS_XML_METHOD)) != 0 &&
-        strncmp(method, LKS_XML_OWN_METHOD, strlen(LKS_XML_OWN_METHOD)) != 0)
+    if (!lks_is_for_reader(root) && strncmp(method, LKS_XML_OWN_METHOD, strlen(LKS_XML_OWN_METHOD)) != 0)
         return lks_refuse(root, err, "its method is \"%.80s\", and only MethodDL's files can be read", method);
     const xmlNode *entry = lks_first_child(lks_first_child(root, "GeneralInfo"), "Info");
     for (int version = 0; entry != NULL; entry = lks_next_sibling(entry, "Info")) {

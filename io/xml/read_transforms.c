@@ -49,8 +49,7 @@ static lks_status take_column(finder *f, const xmlNode *input, int *column, lks_
                           "the model has no %.20s \"%.80s\" for the transform to take, or it is taken twice", type,
                           label);
     *column = (int)(entry - f->next);
-    if (*entry >= 0 && strncmp(lks_attribute(xmlDocGetRootElement(input->doc), "Method", ""), LKS_XML_METHOD,
-                               strlen(LKS_XML_METHOD)) == 0)
+    if (*entry >= 0 && lks_is_for_reader(input))
         return lks_refuse(
             input, err,
             "several variables are labelled \"%.80s\", and TMVA's Reader takes the first for each of them, "
@@ -235,7 +234,10 @@ lks_status lks_read_transforms(const xmlNode *section, lks_model *model, lks_err
     model->transforms = (lks_chain){.variables = model->variables.count, .targets = model->targets.count};
     if (section != NULL && !may_hold_identity(model))
         LKS_TRY(lks_read_count(section, "NTransformations", NULL, &count, err));
-    for (const xmlNode *element = lks_first_child(section, NULL); element; element = lks_next_sibling(element, NULL))
+    for (const xmlNode *element = lks_first_child(section, NULL); element; element = lks_next_sibling(element, NULL)) {
         LKS_TRY(read_step(element, model, err));
+        if (lks_is_for_reader(element) && lks_chain_target_steps(&model->transforms, model->transforms.step_count) > 1)
+            lks_chain_spare_targets(&model->transforms);
+    }
     return LKS_OK;
 }

@@ -115,6 +115,12 @@ const char *lks_attribute(const xmlNode *node, const char *name, const char *fal
     return attribute->children != NULL && attribute->children->content ? (char *)attribute->children->content : "";
 }
 
+bool lks_is_for_reader(const xmlNode *node)
+{
+    const char *method = lks_attribute(xmlDocGetRootElement(node->doc), "Method", "");
+    return strncmp(method, LKS_XML_METHOD, strlen(LKS_XML_METHOD)) == 0;
+}
+
 lks_status lks_read_text(const xmlNode *node, const char *name, const char **value, lks_error *err)
 {
     *value = lks_attribute(node, name, NULL);

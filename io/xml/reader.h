@@ -39,6 +39,9 @@ lks_status lks_read_values(const xmlNode *node, double *values, int64_t count, b
 lks_status lks_read_matrix(const xmlNode *node, double *values, int64_t rows, int64_t columns, bool wide,
                            lks_error *err);
 
+/* Whether the node's file has the Method that TMVA's Reader takes, and so must be scored as by that. */
+bool lks_is_for_reader(const xmlNode *node);
+
 /* The model comes with its task and its classes or targets. */
 lks_status lks_read_net(const xmlNode *weights, lks_model *model, lks_error *err);
 /* The model comes with its variables and targets. `section` may be NULL. */

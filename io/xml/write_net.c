@@ -49,8 +49,12 @@ static void put_reshape(lowering *l, lks_shape to, bool flat, bool inserted)
 
 static void flatten(lowering *l, bool inserted)
 {
-    if (l->form != FLAT || !inserted)
-        put_reshape(l, (lks_shape){3, {1, 1, lks_shape_size(l->held)}}, true, inserted);
+    lks_shape row = {3, {1, 1, lks_shape_size(l->held)}};
+    /* Flattening what is flat overruns the Reader's buffers, so it becomes an image of one row first. */
+    if (l->form == FLAT && !inserted)
+        put_reshape(l, row, false, true);
+    if (l->form != FLAT)
+        put_reshape(l, row, true, inserted);
 }
 
 static void unflatten(lowering *l, lks_shape image, bool inserted)

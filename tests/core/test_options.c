@@ -70,6 +70,7 @@ static const struct {
     {"Layout=MAXPOOL|2|2|1|1,RESHAPE|FLAT,LINEAR", "InputLayout", "3|5|2", .shape = {3, {3, 5, 2}}},
     {"Layout=BNORM,LINEAR", "InputLayout", "1|1|30", .shape = {3, {3, 5, 2}}},
     {"VarTransform=Norm+deco,I,G_AllClasses", "VarTransform", .value = "N,D,G"},
+    {"VarTransform=N,D,N(_V_)", "VarTransform", "N,D,N", .task = LKS_REGRESSION},
     {"VarTransform=N(v3,_V1_),PCA(_V_)", "VarTransform", .value = "N(_V1_,_V3_),P"},
     {"VarTransform=U(_V_),G(_V0_,_T_),S", "VarTransform", "U(_V0_,_V1_,_V2_,_V3_),G(_V0_,_T0_,_T1_),S",
      .task = LKS_REGRESSION},

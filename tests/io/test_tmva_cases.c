@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* The quirks come last. From their strings TMVA builds what we would not. */
-enum { CASES = 36, QUIRKS = 5, EVENTS = 64 };
+enum { CASES = 37, QUIRKS = 6, EVENTS = 64 };
 
 static const char *path_of(int index, const char *file)
 {

@@ -167,7 +167,7 @@ END_TEST
 
 START_TEST(targets_come_back_in_their_units)
 {
-    lks_model model = booked("S,G(_T_),N");
+    lks_model model = booked("S,G(_T_),N(_T_)");
     assert_ok(lks_test_fit(&model, &raw[0][0], ROWS, &err));
     transform(&model);
     for (int r = 0; r < 200; r++) {
@@ -175,6 +175,18 @@ START_TEST(targets_come_back_in_their_units)
         ck_assert_float_eq_tol(rows[r][TARGET], raw[r][TARGET], 1e-3);
     }
     ck_assert(model.variables.item[CONSTANT].min == 7 && model.targets.item[0].max > 80);
+    lks_model_free(&model);
+}
+END_TEST
+
+START_TEST(an_output_below_zero_stays_near_a_uniform_target)
+{
+    lks_model model = booked("U");
+    assert_ok(lks_test_fit(&model, &raw[0][0], ROWS, &err));
+    const lks_variable *target = &model.targets.item[0];
+    float output = -0.1F;
+    lks_model_finish(&model, &output, 1);
+    ck_assert_double_eq_tol(output, target->min, 0.025 * (target->max - target->min));
     lks_model_free(&model);
 }
 END_TEST
@@ -297,6 +309,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, uniform_and_gauss_follow_the_ranks, 0, 2);
     tcase_add_test(tests, gauss_keeps_a_common_value_off_the_tail);
     tcase_add_test(tests, targets_come_back_in_their_units);
+    tcase_add_test(tests, an_output_below_zero_stays_near_a_uniform_target);
     tcase_add_loop_test(tests, the_rank_count_changes_nothing, 0, LKS_COUNT(chains));
     tcase_add_test(tests, a_failure_on_one_rank_reaches_all);
 }
