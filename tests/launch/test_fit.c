@@ -137,7 +137,7 @@ START_TEST(pca_rotates_onto_falling_variances)
 }
 END_TEST
 
-/* An event's value must be the share of the weight that lies below it. */
+/* An event's value must be the share of the weight that lies below it, within that share's standard error. */
 START_TEST(uniform_and_gauss_follow_the_ranks)
 {
     bool gauss = _i == 1;
@@ -149,7 +149,8 @@ START_TEST(uniform_and_gauss_follow_the_ranks)
                 below += raw[other][WEIGHT] * (raw[other][i] == raw[r][i] ? 0.5 : raw[other][i] < raw[r][i]);
                 total += raw[other][WEIGHT];
             }
-            ck_assert_double_eq_tol(gauss ? erfc(-rows[r][i] * M_SQRT1_2) / 2 : rows[r][i], below / total, 2e-3);
+            ck_assert_double_eq_tol(gauss ? erfc(-rows[r][i] * M_SQRT1_2) / 2 : rows[r][i], below / total,
+                                    0.5 / sqrt(ROWS));
         }
 }
 END_TEST
