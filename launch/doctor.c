@@ -1,6 +1,7 @@
 /* `lockstep doctor`: where the ranks run, and how well they talk. */
 #include "core/clock.h"
 #include "core/plan.h"
+#include "kernels/gpu.h"
 #include "launch/run_flags.h"
 
 #include <math.h>
@@ -16,22 +17,24 @@ typedef struct {
 
 typedef struct {
     int threads;
+    char gpu[256];
 } rank_report;
 
 static lks_status show_placement(lks_dist *dist, const doctor_args *args, lks_error *err)
 {
     int ranks = lks_dist_ranks(dist);
     rank_report mine = {.threads = lks_run_args_threads(&args->run, dist)};
+    lks_gpu_describe(lks_dist_reducer(dist)->local_rank, mine.gpu, sizeof mine.gpu);
     rank_report *all = calloc((size_t)ranks, sizeof *all);
     lks_status status = lks_dist_agree(dist, all ? LKS_OK : lks_out_of_memory(err), err);
     if (status == LKS_OK && all)
         lks_dist_all_gather(dist, &mine, sizeof mine, all);
     if (status == LKS_OK && all && lks_dist_rank(dist) == 0) {
-        printf("%d rank%s on %d host%s\n\n%6s  %-24s %-16s %7s\n", ranks, ranks > 1 ? "s" : "", lks_dist_hosts(dist),
-               lks_dist_hosts(dist) > 1 ? "s" : "", "Rank", "Host", "CPUs", "Threads");
+        printf("%d rank%s on %d host%s\n\n%6s  %-24s %-16s %7s  %s\n", ranks, ranks > 1 ? "s" : "",
+               lks_dist_hosts(dist), lks_dist_hosts(dist) > 1 ? "s" : "", "Rank", "Host", "CPUs", "Threads", "GPU");
         for (int rank = 0; rank < ranks && rank < RANKS_SHOWN; rank++)
-            printf("%6d  %-24s %-16s %7d\n", rank, lks_dist_host_name(dist, rank), lks_dist_place(dist, rank)->cpus,
-                   all[rank].threads);
+            printf("%6d  %-24s %-16s %7d  %s\n", rank, lks_dist_host_name(dist, rank), lks_dist_place(dist, rank)->cpus,
+                   all[rank].threads, all[rank].gpu);
         if (ranks > RANKS_SHOWN)
             printf("   ... and %d more\n", ranks - RANKS_SHOWN);
         putchar('\n');

@@ -17,10 +17,11 @@ target_compile_definitions(cuda_doubles PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPIC
 set_target_properties(cuda_doubles PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
 
 # These run on the doubles here, and on a real GPU from bench/gpu.sh.
-foreach(name engine)
+foreach(name engine command)
   add_executable(cuda_${name} test_${name}.c)
   target_link_libraries(cuda_${name} PRIVATE lks_test_support)
-  add_dependencies(cuda_${name} cuda_doubles)
+  target_compile_definitions(cuda_${name} PRIVATE $<$<TARGET_EXISTS:lks_nccl>:LKS_WITH_NCCL>)
+  add_dependencies(cuda_${name} cuda_doubles lockstep)
   add_test(NAME cuda_${name} COMMAND cuda_${name})
   set_tests_properties(cuda_${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "LOCKSTEP_CUDA_MODULE=$<TARGET_FILE:cuda_doubles>;LKS_DOUBLE_GPUS=1")

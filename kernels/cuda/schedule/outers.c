@@ -118,9 +118,10 @@ static void reserve_extras(lks_scheduler *s, int64_t rows_a_thread)
     const lks_plan *plan = s->replica->plan;
     for (const lks_op *op = s->outers.at; op < s->outers.at + s->outers.count; op++) {
         for (const lks_view *view = op->out; view < op->out + 2; view++) {
-            lks_extras *extras = view->space != LKS_NOWHERE ? &s->extras[span_of(plan, view)] : NULL;
-            if (extras)
-                extras->count = (int32_t)lks_max(extras->count, choose_cut(s, op, rows_a_thread).parts - 1);
+            if (view->space == LKS_NOWHERE)
+                continue;
+            lks_extras *extras = &s->extras[span_of(plan, view)];
+            extras->count = (int32_t)lks_max(extras->count, choose_cut(s, op, rows_a_thread).parts - 1);
         }
     }
     for (int span = 0; span < plan->span_count; span++) {

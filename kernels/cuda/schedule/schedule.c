@@ -29,6 +29,8 @@ static void add_norm(lks_scheduler *s, const lks_op *op)
     lks_close_run(s);
     if (op->norm.global && replica->peers.reducer) {
         lks_add_stage(s, &(lks_stage){LKS_STAGE_NORM, .phases = LKS_NORM_SUM, .norm = *job});
+        if (!replica->peers.nccl) /* the graph ends here */
+            lks_add_link(s, LKS_MAIN_LANE, LKS_SIDE_LANE);
         lks_add_stage(s, &(lks_stage){LKS_STAGE_SUM, .sum = {job->sums, 2 * width, true}});
     } else if (!op->norm.frozen) {
         stage.phases |= LKS_NORM_SUM;

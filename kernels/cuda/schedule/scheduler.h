@@ -33,19 +33,21 @@ typedef struct {
     LKS_LIST(lks_op) outers; /* weight gradients that are not yet in a stage; out[0] is absent if a library makes it */
     lks_extras *extras;      /* by span */
     int open_spans;          /* the gradients of the spans from here on are already being summed over ranks */
-    bool uses_lane[LKS_LANE_COUNT];
+    bool lane_is_busy[LKS_LANE_COUNT];
 } lks_scheduler;
 
 static inline void lks_add_stage(lks_scheduler *s, const lks_stage *stage)
 {
     LKS_PUSH(s->device, s->pass->stages, *stage);
-    s->uses_lane[stage->lane] = true;
+    s->lane_is_busy[stage->lane] = true;
 }
 
 static inline void lks_add_link(lks_scheduler *s, lks_lane lane, lks_lane awaited)
 {
-    if (s->uses_lane[awaited])
+    if (s->lane_is_busy[awaited])
         lks_add_stage(s, &(lks_stage){LKS_STAGE_LINK, lane, .awaited = awaited});
+    if (lane == LKS_MAIN_LANE)
+        s->lane_is_busy[awaited] = false;
 }
 
 /* layouts.c */
