@@ -6,4 +6,4 @@ target_link_libraries(lks_core PUBLIC m)
 
 # Every input value passes through these loops, which -O2 does not vectorise.
 set_source_files_properties(transform/transform.c transform/cdf.c PROPERTIES
-  COMPILE_OPTIONS "-fno-math-errno;$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;-ffp-contract=off;-fopenmp-simd;$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")

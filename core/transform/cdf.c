@@ -1,6 +1,9 @@
 /* A cumulative distribution as TMVA evaluates it: a table of bins, sampled once on a grid of equal cells. */
 #include "core/transform/transform.h"
 
+#include "core/transform/widest.h"
+#include "core/util.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -48,7 +51,8 @@ void lks_cdf_sample(lks_cdf *cdf)
 /* Lets NaN through. */
 static double limited(double x, double low, double high)
 {
-    return x < low ? low : x > high ? high : x;
+    x = x < low ? low : x;
+    return x > high ? high : x;
 }
 
 static double polynomial(const double *coefficient, int count, double x)
@@ -59,33 +63,58 @@ static double polynomial(const double *coefficient, int count, double x)
     return sum;
 }
 
-/* The standard normal quantile by Acklam's rational approximation, whose relative error is below 1.2e-9. */
-static double normal_quantile(double u)
+/* Acklam's rational approximations to the standard normal quantile, whose relative error is below 1.2e-9. */
+static const double middle[2][6] = {{-3.969683028665376e+01, 2.209460984245205e+02, -2.759285104469687e+02,
+                                     1.383577518672690e+02, -3.066479806614716e+01, 2.506628277459239e+00},
+                                    {-5.447609879822406e+01, 1.615858368580409e+02, -1.556989798598866e+02,
+                                     6.680131188771972e+01, -1.328068155288572e+01, 1}};
+static const double tail[2][6] = {
+    {-7.784894002430293e-03, -3.223964580411365e-01, -2.400758277161838e+00, -2.549732539343734e+00,
+     4.374664141464968e+00, 2.938163982698783e+00},
+    {0, 7.784695709041462e-03, 3.224671290700398e-01, 2.445134137142996e+00, 3.754408661907416e+00, 1}};
+static const double TAIL_SHARE = 0.02425;
+
+static double tail_quantile(double u)
 {
-    static const double middle[2][6] = {{-3.969683028665376e+01, 2.209460984245205e+02, -2.759285104469687e+02,
-                                         1.383577518672690e+02, -3.066479806614716e+01, 2.506628277459239e+00},
-                                        {-5.447609879822406e+01, 1.615858368580409e+02, -1.556989798598866e+02,
-                                         6.680131188771972e+01, -1.328068155288572e+01, 1}};
-    static const double tail[2][6] = {
-        {-7.784894002430293e-03, -3.223964580411365e-01, -2.400758277161838e+00, -2.549732539343734e+00,
-         4.374664141464968e+00, 2.938163982698783e+00},
-        {0, 7.784695709041462e-03, 3.224671290700398e-01, 2.445134137142996e+00, 3.754408661907416e+00, 1}};
-    double q = u - 0.5;
-    if (fabs(q) <= 0.5 - 0.02425)
-        return q * polynomial(middle[0], 6, q * q) / polynomial(middle[1], 6, q * q);
-    double t = sqrt(-2 * log(q < 0 ? u : 1 - u));
-    return copysign(polynomial(tail[0], 6, t) / polynomial(tail[1], 6, t), q);
+    double t = sqrt(-2 * log(u < 0.5 ? u : 1 - u));
+    return copysign(polynomial(tail[0], 6, t) / polynomial(tail[1], 6, t), u - 0.5);
+}
+
+enum { RUN = 256 };
+
+/* The rare tails are put right afterwards, so that the other loops vectorise. */
+LKS_WIDEST static void apply_run(const lks_cdf *cdf, bool gauss, float *restrict x, int count)
+{
+    double start = cdf->edge[0], per_cell = 1 / cell_width(cdf), margin = gauss ? 5e-9 : 1e-9, u[RUN];
+    const float *restrict sample = cdf->sample;
+    for (int i = 0; i < count; i++) {
+        double place = (x[i] - start) * per_cell - 0.5, inside = place > 0 ? place : 0;
+        int cell = (int)(inside < LKS_CDF_CELLS - 2 ? inside : LKS_CDF_CELLS - 2);
+        double below = sample[cell];
+        u[i] = limited(below + (place - cell) * (sample[cell + 1] - below), margin, 1 - margin);
+        x[i] = (float)u[i];
+    }
+    if (!gauss)
+        return;
+    for (int i = 0; i < count; i++) {
+        double q = u[i] - 0.5;
+        x[i] = (float)(q * polynomial(middle[0], 6, q * q) / polynomial(middle[1], 6, q * q));
+    }
+    for (int i = 0; i < count; i++)
+        if (fabs(u[i] - 0.5) > 0.5 - TAIL_SHARE)
+            x[i] = (float)tail_quantile(u[i]);
 }
 
 void lks_cdf_apply(const lks_cdf *cdf, bool gauss, float *values, int64_t count, int64_t stride)
 {
-    double start = cdf->edge[0], per_cell = 1 / cell_width(cdf), margin = gauss ? 5e-9 : 1e-9;
-    for (int64_t r = 0; r < count; r++) {
-        double place = (values[r * stride] - start) * per_cell - 0.5;
-        int cell = place > 0 ? (int)limited(place, 0, LKS_CDF_CELLS - 2) : 0;
-        double below = cdf->sample[cell];
-        double u = limited(below + (place - cell) * (cdf->sample[cell + 1] - below), margin, 1 - margin);
-        values[r * stride] = (float)(gauss ? normal_quantile(u) : u);
+    float x[RUN];
+    for (int64_t first = 0; first < count; first += RUN) {
+        int run = (int)lks_min(count - first, RUN);
+        for (int i = 0; i < run; i++)
+            x[i] = values[(first + i) * stride];
+        apply_run(cdf, gauss, x, run);
+        for (int i = 0; i < run; i++)
+            values[(first + i) * stride] = x[i];
     }
 }
 

@@ -1,6 +1,7 @@
 /* Chains of transforms. Each step rounds to float, in TMVA's order of operations. */
 #include "core/transform/transform.h"
 
+#include "core/transform/widest.h"
 #include "core/util.h"
 
 #include <math.h>
@@ -132,27 +133,42 @@ static void rescale(const lks_transform *step, table t)
     }
 }
 
-/* A tile of rows shares each load of the matrix. */
+enum { TILE_ROWS = 8, TILE_COLUMNS = 4 };
+
+/* x is [n, TILE_ROWS]. Past the matrix's last row the tile repeats that row. */
+LKS_WIDEST static void multiply_tile(const double *x, const double *matrix, int n, int first, float *out)
+{
+    double y[TILE_COLUMNS][TILE_ROWS] = {{0}};
+    const double *weights[TILE_COLUMNS];
+    for (int j = 0; j < TILE_COLUMNS; j++)
+        weights[j] = matrix + lks_min(first + j, n - 1) * n;
+    for (int64_t i = 0; i < n; i++)
+        for (int j = 0; j < TILE_COLUMNS; j++) {
+#pragma omp simd
+            for (int r = 0; r < TILE_ROWS; r++)
+                y[j][r] += x[i * TILE_ROWS + r] * weights[j][i];
+        }
+    for (int j = 0; j < TILE_COLUMNS; j++)
+        for (int r = 0; r < TILE_ROWS; r++)
+            out[j * TILE_ROWS + r] = (float)y[j][r];
+}
+
 static void mix(const lks_transform *step, table t)
 {
-    enum { TILE = 8 };
     int n = step->count;
-    double x[n][TILE];
-    for (int64_t first = 0; first < t.count; first += TILE) {
+    double x[n][TILE_ROWS];
+    float y[n + TILE_COLUMNS][TILE_ROWS];
+    for (int64_t first = 0; first < t.count; first += TILE_ROWS) {
         float *rows = t.values + first * t.stride;
-        int64_t height = lks_min(TILE, t.count - first);
+        int64_t height = lks_min(TILE_ROWS, t.count - first);
         for (int i = 0; i < n; i++)
-            for (int r = 0; r < TILE; r++)
-                x[i][r] = r < height ? rows[r * t.stride + step->column[i]] - step->mean[i] : 0;
-        for (int j = 0; j < n; j++) {
-            const double *weights = step->matrix + (int64_t)j * n;
-            double y[TILE] = {0};
-            for (int i = 0; i < n; i++)
-                for (int r = 0; r < TILE; r++)
-                    y[r] += x[i][r] * weights[i];
-            for (int r = 0; r < height; r++)
-                rows[r * t.stride + step->column[j]] = (float)y[r];
-        }
+            for (int r = 0; r < TILE_ROWS; r++)
+                x[i][r] = rows[lks_min(r, height - 1) * t.stride + step->column[i]] - step->mean[i];
+        for (int j = 0; j < n; j += TILE_COLUMNS)
+            multiply_tile(&x[0][0], step->matrix, n, j, y[j]);
+        for (int r = 0; r < height; r++)
+            for (int j = 0; j < n; j++)
+                rows[r * t.stride + step->column[j]] = y[j][r];
     }
 }
 
@@ -166,7 +182,7 @@ static void flatten(const lks_transform *step, table t)
 
 void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t count, int64_t stride, bool with_targets)
 {
-    enum { CACHED_VALUES = 1 << 16, FEWEST_ROWS = 256 };
+    enum { CACHED_VALUES = 1 << 17, FEWEST_ROWS = 1024 };
     int64_t block = lks_max(CACHED_VALUES / lks_max(stride, 1), FEWEST_ROWS);
     for (int64_t first = 0; first < count; first += block) {
         table t = {rows + first * stride, lks_min(block, count - first), stride,
