@@ -40,24 +40,32 @@ static lks_status cannot_write(const char *path, lks_status status, lks_error *e
     return lks_fail(err, status, "cannot write %s: %s", path, strerror(errno));
 }
 
+bool lks_draft_name(lks_draft *draft, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    int folder = slash ? (int)(slash + 1 - path) : 0;
+    snprintf(draft->path, sizeof draft->path, "%s", path);
+    /* The leading dot hides it from the globs that select data files. */
+    if (snprintf(draft->temporary, sizeof draft->temporary, "%.*s.%s.part", folder, path, path + folder) < PATH_MAX)
+        return true;
+    draft->temporary[0] = '\0';
+    return false;
+}
+
 lks_status lks_draft_begin(lks_draft *draft, const char *path, lks_error *err)
 {
     struct stat facts;
     draft->temporary[0] = '\0';
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
         return lks_fail(err, LKS_ERR_INPUT, "cannot write %s: it is not a regular file", path);
-    const char *slash = strrchr(path, '/');
-    int folder = slash ? (int)(slash + 1 - path) : 0;
-    /* The leading dot hides it from the globs that select data files. */
-    char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%.*s.%s.part", folder, path, path + folder) >= PATH_MAX)
+    if (!lks_draft_name(draft, path))
         return lks_fail(err, LKS_ERR_INPUT, "cannot write %.200s: the path is too long", path);
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (descriptor < 0)
+    int descriptor = open(draft->temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        draft->temporary[0] = '\0';
         return cannot_write(path, LKS_ERR_INPUT, err);
+    }
     close(descriptor);
-    snprintf(draft->path, sizeof draft->path, "%s", path);
-    memcpy(draft->temporary, temporary, sizeof temporary);
     return LKS_OK;
 }
 
@@ -144,6 +152,12 @@ bool lks_file_exists(const char *path)
 {
     struct stat facts;
     return lstat(path, &facts) == 0;
+}
+
+bool lks_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 lks_status lks_folder_create(const char *path, lks_error *err)

@@ -16,6 +16,8 @@ typedef struct {
 /* Creates an empty draft->temporary, for any writer to fill. A place that cannot be written is LKS_ERR_INPUT. The name
  * depends on `path` alone, so the draft of a killed writer is reused; a path has one writer at a time. */
 lks_status lks_draft_begin(lks_draft *draft, const char *path, lks_error *err);
+/* Only sets the names, to go on with a draft that was begun before. False if the path is too long. */
+bool lks_draft_name(lks_draft *draft, const char *path);
 /* Syncs the closed draft, renames it over draft->path and syncs the folder. A failure removes the draft. */
 lks_status lks_draft_commit(lks_draft *draft, lks_error *err);
 /* Removes the draft. Accepts one that is zeroed or committed. */
@@ -26,6 +28,7 @@ lks_status lks_file_replace(const char *path, const void *bytes, size_t size, lk
 /* Reads a file of at most `limit` bytes, and puts a NUL after them. The caller frees *text. */
 lks_status lks_file_read(const char *path, size_t limit, char **text, size_t *size, lks_error *err);
 bool lks_file_exists(const char *path);
+bool lks_same_file(const char *path, const char *other);
 /* As `mkdir -p`. A failure is LKS_ERR_INPUT. */
 lks_status lks_folder_create(const char *path, lks_error *err);
 

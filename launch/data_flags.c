@@ -1,5 +1,7 @@
 #include "launch/data_flags.h"
 
+#include "core/util.h"
+
 #define FLAG(flag, shown, kind, field, text)                                                                           \
     {                                                                                                                  \
         .name = (flag), .value = (shown), .type = (kind), .offset = offsetof(lks_data_args, field), .help = (text)     \
@@ -52,6 +54,34 @@ lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *
         chosen->labels = either(given->labels, remembered->labels);
     }
     return LKS_OK;
+}
+
+static const char *const selector_keys[] = {"lockstep.x", "lockstep.y", "lockstep.labels", "lockstep.w",
+                                            "lockstep.mask"};
+static const char NAMES_KEY[] = "lockstep.names", MADE_UP[] = "made up";
+
+lks_status lks_model_remember_data(lks_model *model, const lks_source_facts *facts, lks_error *err)
+{
+    const lks_selectors *given = &facts->selectors;
+    const char *const text[] = {given->x, given->y, given->labels, given->w, given->mask};
+    for (int i = 0; i < LKS_COUNT(text); i++) {
+        if (text[i])
+            LKS_TRY(lks_pairs_set(&model->info, selector_keys[i], text[i], err));
+    }
+    return lks_pairs_set(&model->info, NAMES_KEY, facts->schema.named ? "stored" : MADE_UP, err);
+}
+
+lks_selectors lks_model_selectors(const lks_model *model)
+{
+    const char *text[LKS_COUNT(selector_keys)];
+    for (int i = 0; i < LKS_COUNT(text); i++)
+        text[i] = lks_pairs_get(&model->info, selector_keys[i]);
+    return (lks_selectors){text[0], text[1], text[2], text[3], text[4]};
+}
+
+bool lks_model_names_are_stored(const lks_model *model)
+{
+    return strcmp(either(lks_pairs_get(&model->info, NAMES_KEY), ""), MADE_UP) != 0;
 }
 
 static void report(void *dist, const char *activity, int64_t done, int64_t total)

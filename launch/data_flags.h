@@ -1,6 +1,7 @@
 /* The data flags, the same for every command. */
 #ifndef LKS_LAUNCH_DATA_FLAGS_H
 #define LKS_LAUNCH_DATA_FLAGS_H
+#include "core/model.h"
 #include "io/data/source.h"
 #include "launch/cli.h"
 
@@ -18,6 +19,12 @@ extern const lks_flag lks_data_flags[];
  * NULL. The config points into both. For --validation, copy the config and replace `files` and `expected`. */
 lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *remembered, lks_source_config *config,
                                 lks_error *err);
+/* Records in a model how its data was selected, and whether the files named its variables. */
+lks_status lks_model_remember_data(lks_model *model, const lks_source_facts *facts, lks_error *err);
+/* They point into the model. */
+lks_selectors lks_model_selectors(const lks_model *model);
+/* False where the names were made up, as "x[3]". */
+bool lks_model_names_are_stored(const lks_model *model);
 /* A team whose progress keeps long reads from being taken for a hang. */
 lks_team lks_data_team(lks_dist *dist);
 

@@ -39,6 +39,8 @@ static hid_t unlocked_access(void)
     static bool ready;
     if (!ready) {
         ready = true;
+        /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
+        H5dont_atexit();
         /* Debian's own LZF plugin does not load. */
         H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LKS_FILTER_LZF, 1, 1, "lzf", NULL, NULL, lzf_filter});
     }

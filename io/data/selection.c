@@ -121,12 +121,16 @@ lks_status lks_selection_find(lks_open_file *file, const lks_selector_list *list
 /* The names that matter: of the chosen columns, or of all the classes. */
 static int64_t name_count(const lks_term *term)
 {
-    return term->names_columns ? term->picks[term->axes - 1].count : term->names.count;
+    return term->names_values    ? term->count
+           : term->names_columns ? term->picks[term->axes - 1].count
+                                 : term->names.count;
 }
 
 static const char *name_at(const lks_term *term, int64_t i)
 {
-    return i >= name_count(term) ? "none" : term->names_columns ? lks_term_column_name(term, i) : term->names.item[i];
+    return i >= name_count(term)                       ? "none"
+           : term->names_columns || term->names_values ? lks_term_column_name(term, i)
+                                                       : term->names.item[i];
 }
 
 lks_status lks_selection_compare(const lks_selection *s, const lks_selection *model, const char *model_path,
@@ -198,7 +202,8 @@ bool lks_selection_is_named(const lks_selection *s)
     for (int t = 0; t < s->count; t++) {
         const lks_term *term = &s->item[t].term;
         bool one_variable = term->axes == 0 || (term->axes == 1 && term->size[0] == 1);
-        named &= term->names_columns || (term->is_field && !term->is_array_member) || (s->count > 1 && one_variable);
+        named &= term->names_columns || term->names_values || (term->is_field && !term->is_array_member) ||
+                 (s->count > 1 && one_variable);
     }
     return named;
 }

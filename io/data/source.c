@@ -3,12 +3,13 @@
 #include "core/util.h"
 #include "io/data/binding.h"
 #include "io/data/labels.h"
+#include "io/file.h"
 
 #include <stdlib.h>
 #include <strings.h>
 #include <zlib.h>
 
-enum { STEP_VALUES = 1 << 13, MOST_NAMES = 1 << 20, SAMPLED_LABELS = 4096 };
+enum { STEP_VALUES = 1 << 13, SAMPLED_LABELS = 4096 };
 
 struct lks_source {
     lks_source_config config;
@@ -208,7 +209,7 @@ static lks_status check_expected(const lks_source *s, lks_error *err)
     if (lks_shape_size(a) != lks_shape_size(b) || (a.axes == b.axes && memcmp(a.dim, b.dim, sizeof a.dim) != 0))
         return lks_fail(err, LKS_ERR_INPUT, "an event has %s inputs, but %s has %s", lks_shape_format(own->shape).text,
                         s->config.expected_by, lks_shape_format(expected->shape).text);
-    bool compared = own->named && expected->named && own->input_names && expected->input_names;
+    bool compared = own->named && expected->named && expected->input_names;
     for (int64_t i = 0; compared && i < s->facts.input_width; i++) {
         if (!same_variable(own->input_names[i], expected->input_names[i]))
             return lks_fail(err, LKS_ERR_INPUT,
@@ -222,12 +223,11 @@ static lks_status describe(lks_source *s, lks_error *err)
 {
     lks_source_facts *facts = &s->facts;
     const lks_selection *x = &s->pattern.selection[LKS_INPUTS];
-    const char **names = NULL;
-    if (x->values <= MOST_NAMES)
-        LKS_TRY(lks_selection_names(x, &s->pool, &names, err));
+    const char **names;
+    LKS_TRY(lks_selection_names(x, &s->pool, &names, err));
     facts->schema.shape = x->shape;
     facts->schema.input_names = names;
-    facts->schema.named = names && lks_selection_is_named(x);
+    facts->schema.named = lks_selection_is_named(x);
     facts->selectors = s->config.selectors;
     facts->file_count = s->files.count;
     facts->weighted = s->pattern.selection[LKS_WEIGHTS_COLUMN].count > 0;
@@ -283,6 +283,14 @@ void lks_source_close(lks_source *s)
 const lks_source_facts *lks_source_describe(const lks_source *s)
 {
     return &s->facts;
+}
+
+bool lks_source_reads(const lks_source *s, const char *path)
+{
+    bool reads = false;
+    for (int f = 0; !reads && f < s->files.count && lks_file_exists(path); f++)
+        reads = lks_same_file(path, s->files.file[f].path);
+    return reads;
 }
 
 lks_status lks_source_keep_apart(const lks_source *s, const lks_source *other, lks_error *err)

@@ -18,7 +18,7 @@ typedef struct {
 /* What the rows mean. */
 typedef struct {
     lks_shape shape; /* of one event's inputs, as stored */
-    /* One for each input value, or NULL. Where the file has no names they are made from the selector, as "x[3]". */
+    /* One for each input value. Where the file has no names they are made from the selector, as "x[3]". */
     const char *const *input_names;
     bool named; /* the names are the file's own, so they must match */
     lks_task task;
@@ -79,6 +79,7 @@ lks_status lks_source_read(lks_source *source, int64_t first, int64_t count, flo
 /* The same, and fills one array for each kept column. */
 lks_status lks_source_read_keeping(lks_source *source, int64_t first, int64_t count, float *rows, char *const *kept,
                                    lks_error *err);
+bool lks_source_reads(const lks_source *source, const char *path);
 /* Not collective. Refuses a file that is in both. */
 lks_status lks_source_keep_apart(const lks_source *source, const lks_source *other, lks_error *err);
 

@@ -206,7 +206,9 @@ static lks_status descend(lks_term *term, hid_t *type, const char **rest, int64_
 static lks_status pick(lks_term *term, const char *column, lks_pool *pool, lks_error *err)
 {
     int last = term->axes - 1;
+    int64_t values = term->dataset->record_bytes / term->dataset->item_bytes;
     term->names_columns = last >= 0 && term->names.count == term->size[last];
+    term->names_values = last > 0 && !term->is_field && !term->names_columns && term->names.count == values;
     if (*column) {
         lks_names names = term->names_columns ? term->names : (lks_names){0};
         int64_t place = find_name(names, column);
@@ -256,7 +258,7 @@ static lks_status lay_out(lks_term *term, const int64_t *stride, lks_pool *pool,
 
 lks_status lks_term_find(lks_open_file *file, const lks_selector *selector, lks_term *term, lks_error *err)
 {
-    const char *rest = selector->path;
+    const char *rest = *selector->path ? selector->path : "x";
     struct lks_open_dataset *open;
     LKS_TRY(find_dataset(file, &rest, &open, err));
     lks_dataset *dataset = &open->dataset;
@@ -286,6 +288,8 @@ int64_t lks_term_place(const lks_term *term, int64_t value, int axis)
 
 const char *lks_term_column_name(const lks_term *term, int64_t value)
 {
+    if (term->names_values)
+        return term->names.item[term->offset[value] / term->dataset->item_bytes];
     return term->names_columns ? term->names.item[lks_term_place(term, value, term->axes - 1)] : NULL;
 }
 
@@ -293,7 +297,7 @@ const char *lks_term_value_name(const lks_term *term, int64_t value, bool in_ful
 {
     char places[24 * LKS_MAX_STORED_AXES] = "";
     const char *column = lks_term_column_name(term, value);
-    for (int axis = 0, used = 0; axis < term->axes - (column != NULL); axis++) {
+    for (int axis = 0, used = 0; !term->names_values && axis < term->axes - (column != NULL); axis++) {
         if (term->size[axis] > 1)
             used += sprintf(places + used, "[%lld]", (long long)lks_term_place(term, value, axis));
     }

@@ -20,8 +20,8 @@ typedef struct {
     const char *path, *leaf; /* of the dataset or field, and its last part */
     bool is_field, is_array_member;
     int64_t field_offset;
-    lks_names names; /* as stored: of the last axis, or of the classes that the values stand for */
-    bool names_columns;
+    lks_names names;                  /* as stored: of the last axis, or of the classes that the values stand for */
+    bool names_columns, names_values; /* the second: one name for each value of an event with several axes */
 
     int axes; /* of one event, as stored */
     int64_t size[LKS_MAX_STORED_AXES];

@@ -4,6 +4,7 @@
 #include "core/options/parts.h"
 #include "core/options/text.h"
 #include "core/util.h"
+#include "launch/data_flags.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -38,19 +39,6 @@ static lks_status name_columns(lks_model *model, const lks_source_facts *facts, 
         LKS_TRY(lks_variables_add(&model->targets, schema->target_names[i], err));
     for (int i = 0; i < schema->class_count; i++)
         LKS_TRY(lks_model_add_class(model, schema->class_names[i], err));
-    return LKS_OK;
-}
-
-static lks_status remember_selectors(lks_model *model, const lks_selectors *given, lks_error *err)
-{
-    const char *const selectors[][2] = {{"lockstep.x", given->x},
-                                        {"lockstep.y", given->y},
-                                        {"lockstep.labels", given->labels},
-                                        {"lockstep.w", given->w},
-                                        {"lockstep.mask", given->mask}};
-    for (int i = 0; i < LKS_COUNT(selectors); i++)
-        if (selectors[i][1])
-            LKS_TRY(lks_pairs_set(&model->info, selectors[i][0], selectors[i][1], err));
     return LKS_OK;
 }
 
@@ -116,7 +104,7 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
     lks_options *options = trainer->config.options;
     const lks_source_facts *facts = lks_source_describe(trainer->config.train);
     LKS_TRY(name_columns(&run->model, facts, err));
-    LKS_TRY(remember_selectors(&run->model, &facts->selectors, err));
+    LKS_TRY(lks_model_remember_data(&run->model, facts, err));
     LKS_TRY(lks_options_build(options, facts->schema.shape, &run->model, err));
     LKS_TRY(lks_options_describe(options, &run->options, err));
     LKS_TRY(count_validation_events(trainer, facts->events, err));

@@ -1,0 +1,146 @@
+#include "launch/scorer.h"
+
+#include "core/util.h"
+#include "io/xml/xml.h"
+#include "kernels/backends.h"
+#include "launch/progress.h"
+
+const lks_flag lks_scorer_flags[] = {{"--ignore-names", NULL, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
+                                      .help = "Take the variables in order, though their names are not the model's"},
+                                     {"--architecture", NULL, LKS_FLAG_CHOICE, offsetof(lks_scorer_args, architecture),
+                                      .help = "Default: CPU", .choices = lks_architecture_names},
+                                     {0}};
+
+int64_t lks_kept_bytes(const lks_kept_column *column)
+{
+    return lks_shape_size(column->shape) * lks_number_size(column->kind);
+}
+
+static lks_status load_model(lks_scorer *s, const char *path, bool ignore_names, lks_error *err)
+{
+    const lks_model *model = &s->model;
+    const char **names;
+    LKS_TRY(lks_xml_read(path, &s->model, err));
+    LKS_TAKE(names, &s->pool, model->variables.count, err);
+    for (int i = 0; i < model->variables.count; i++)
+        names[i] = model->variables.item[i].expression;
+    s->expected = (lks_schema){.shape = model->net.input,
+                               .input_names = names,
+                               .named = !ignore_names && lks_model_names_are_stored(model),
+                               .task = model->task,
+                               .class_count = model->class_count,
+                               .target_count = model->targets.count,
+                               .class_names = (const char *const *)model->classes};
+    return LKS_OK;
+}
+
+static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
+{
+    enum { BLOCK_BYTES = 1 << 20, ROWS_FOR_A_THREAD = 64, ROWS_FOR_A_GPU = 4096 };
+    lks_engine_config config = {.architecture = args->architecture ? args->architecture - 1 : LKS_CPU,
+                                .precision = LKS_FP32,
+                                .threads = lks_run_args_threads(&args->run, s->dist)};
+    int64_t pass = config.architecture == LKS_GPU ? ROWS_FOR_A_GPU : ROWS_FOR_A_THREAD * config.threads;
+    int64_t row_bytes = (s->facts->row_width + lks_model_outputs(&s->model)) * (int64_t)sizeof(float);
+    for (int k = 0; k < s->facts->kept_count; k++)
+        row_bytes += lks_kept_bytes(&s->facts->kept[k]);
+    pass = lks_min(pass, s->facts->events);
+    if (args->data.memory)
+        pass = lks_max(1, lks_min(pass, args->data.memory / row_bytes));
+    s->block_rows = lks_max(lks_min(BLOCK_BYTES / row_bytes, s->facts->events) / pass, 1) * pass;
+    lks_plan_config plan = {.infer_rows = (int32_t)pass,
+                            .batch_size = 1,
+                            .task = s->model.task,
+                            .loss = s->model.loss,
+                            .labelled = s->labelled};
+    LKS_TRY(lks_plan_create(&s->model.net, &plan, &s->plan, err));
+    LKS_TRY(lks_engine_create(s->plan, &config, &s->engine, err));
+    return lks_engine_load(s->engine, &s->model.net, err);
+}
+
+lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
+                           bool labelled, const char *keep, lks_error *err)
+{
+    *s = (lks_scorer){.dist = dist, .team = lks_data_team(dist), .labelled = labelled};
+    lks_dist_config ranks = lks_run_args_config(&args->run);
+    LKS_TRY(lks_dist_configure(dist, &ranks, err));
+    LKS_TRY(lks_dist_agree(dist, load_model(s, model_path, args->ignore_names, err), err));
+    lks_selectors remembered = lks_model_selectors(&s->model);
+    lks_source_config config;
+    LKS_TRY(lks_data_args_config(&args->data, &remembered, &config, err));
+    config.unlabelled = !labelled;
+    config.expected = &s->expected;
+    config.expected_by = "the model";
+    config.keep = keep;
+    LKS_TRY(lks_source_open(&config, &s->team, &s->source, err));
+    s->facts = lks_source_describe(s->source);
+    return lks_dist_agree(dist, create_engine(s, args, err), err);
+}
+
+typedef struct {
+    float *rows, *scores, *labels;
+    char **kept;
+} buffers;
+
+static lks_status score_block(lks_scorer *s, const buffers *b, lks_scored *block, lks_error *err)
+{
+    int64_t width = s->facts->row_width, outputs = lks_model_outputs(&s->model), count = block->count;
+    LKS_TRY(lks_source_read_keeping(s->source, block->first, count, b->rows, b->kept, err));
+    for (int64_t k = 0; k < block->label_stride; k++) {
+        for (int64_t i = 0; i < count; i++)
+            b->labels[i * block->label_stride + k] = b->rows[i * width + s->facts->input_width + k];
+    }
+    lks_model_prepare(&s->model, b->rows, count, s->labelled);
+    LKS_TRY(s->engine->infer(s->engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
+    lks_model_finish(&s->model, b->scores, count);
+    int64_t bad = lks_first_not_finite(b->scores, count * outputs);
+    if (bad >= 0)
+        return lks_fail(err, LKS_ERR_RUN, "the score of event %lld is not finite: its inputs overflow the net",
+                        (long long)(block->first + bad / outputs));
+    return LKS_OK;
+}
+
+static lks_status score_share(lks_scorer *s, lks_progress *progress, lks_score_visitor visit, void *context,
+                              lks_error *err)
+{
+    /* A net that remembers must see all events, in order. */
+    int rank = lks_dist_rank(s->dist), ranks = lks_net_remembers(&s->model.net) ? 1 : lks_dist_ranks(s->dist);
+    int64_t first = lks_share_start(s->facts->events, lks_min(rank, ranks), ranks);
+    int64_t last = lks_share_start(s->facts->events, lks_min(rank + 1, ranks), ranks);
+    int64_t label_stride = s->facts->row_width - s->facts->input_width;
+    buffers b;
+    LKS_TAKE(b.rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
+    LKS_TAKE(b.scores, &s->pool, s->block_rows * lks_model_outputs(&s->model), err);
+    LKS_TAKE(b.labels, &s->pool, s->block_rows * label_stride, err);
+    LKS_TAKE(b.kept, &s->pool, s->facts->kept_count, err);
+    for (int k = 0; k < s->facts->kept_count; k++)
+        LKS_TAKE(b.kept[k], &s->pool, s->block_rows * lks_kept_bytes(&s->facts->kept[k]), err);
+    lks_scored block = {first, 0, b.scores, s->labelled ? b.labels : NULL, label_stride, b.kept};
+    for (; block.first < last; block.first += block.count) {
+        lks_dist_doing(s->dist, "scoring");
+        lks_progress_update(progress, (double)(block.first - first) / (double)(last - first), "scoring");
+        block.count = lks_min(s->block_rows, last - block.first);
+        LKS_TRY(score_block(s, &b, &block, err));
+        LKS_TRY(visit(context, &block, err));
+    }
+    return LKS_OK;
+}
+
+lks_status lks_scorer_run(lks_scorer *s, bool show_progress, lks_score_visitor visit, void *context, lks_error *err)
+{
+    lks_progress progress = lks_progress_start(show_progress && lks_dist_rank(s->dist) == 0);
+    lks_status status = score_share(s, &progress, visit, context, err);
+    lks_progress_clear(&progress);
+    return lks_dist_agree(s->dist, status, err);
+}
+
+void lks_scorer_close(lks_scorer *s)
+{
+    if (s->engine)
+        s->engine->destroy(s->engine);
+    if (s->plan)
+        lks_plan_destroy(s->plan);
+    lks_source_close(s->source);
+    lks_model_free(&s->model);
+    lks_pool_free(&s->pool);
+}

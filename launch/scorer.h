@@ -1,0 +1,56 @@
+/* What `predict` and `evaluate` share: each rank streams its run of the events through a model. */
+#ifndef LKS_LAUNCH_SCORER_H
+#define LKS_LAUNCH_SCORER_H
+#include "core/engine.h"
+#include "core/model.h"
+#include "io/data/pool.h"
+#include "launch/data_flags.h"
+#include "launch/run_flags.h"
+
+typedef struct {
+    lks_data_args data;
+    lks_run_args run;
+    int architecture;
+    bool ignore_names;
+} lks_scorer_args;
+
+/* For a lks_flag_group whose struct is a lks_scorer_args. */
+extern const lks_flag lks_scorer_flags[];
+
+/* Start from {0}. */
+typedef struct {
+    lks_dist *dist;
+    lks_team team;
+    lks_pool pool;
+    lks_model model;
+    lks_schema expected;
+    lks_source *source;
+    const lks_source_facts *facts;
+    lks_plan *plan;
+    lks_engine *engine;
+    bool labelled;
+    int64_t block_rows;
+} lks_scorer;
+
+typedef struct {
+    int64_t first, count;
+    const float *scores; /* [count, outputs] */
+    const float *labels; /* as read, each followed by its weight; NULL if there are none */
+    int64_t label_stride;
+    char *const *kept;
+} lks_scored;
+
+typedef lks_status (*lks_score_visitor)(void *context, const lks_scored *block, lks_error *err);
+
+/* Collective. `keep` may be NULL. The caller closes the scorer, after a failure too. */
+lks_status lks_scorer_open(lks_scorer *scorer, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
+                           bool labelled, const char *keep, lks_error *err);
+/* Collective. Visits this rank's events in order. */
+lks_status lks_scorer_run(lks_scorer *scorer, bool show_progress, lks_score_visitor visit, void *context,
+                          lks_error *err);
+void lks_scorer_close(lks_scorer *scorer);
+
+/* Bytes of a kept column for one event. */
+int64_t lks_kept_bytes(const lks_kept_column *column);
+
+#endif
