@@ -62,7 +62,7 @@ def print_head(*titles: object) -> None:
 class Trial:
     job: Workload
     folder: Path
-    epochs: int = 6
+    epochs: int
 
     def arguments(self, options: str = "") -> Words:
         booking = f"{self.job.options(self.epochs, self.job.batch)}:{options}"
@@ -77,17 +77,17 @@ class Trial:
 
 
 @contextmanager
-def trial(job: Workload, gigaflops: float) -> Iterator[Trial]:
+def trial(job: Workload, events: int, epochs: int = 6) -> Iterator[Trial]:
     with tempfile.TemporaryDirectory() as folder:
         with h5py.File(f"{folder}/data.h5", "w") as file:
-            file["x"], file["y"] = job.data(job.epoch_events(gigaflops) + job.batch)
-        yield Trial(job, Path(folder))
+            file["x"], file["y"] = job.data(events + job.batch)
+        yield Trial(job, Path(folder), epochs)
 
 
 def show_ranks(jobs: list[Workload], args: argparse.Namespace) -> None:
     print_head("Net", "Batch", "1 rank", f"{args.ranks} ranks", "Speed-up")
     for job in jobs:
-        with trial(job, 15) as t:
+        with trial(job, job.epoch_events(15)) as t:
             pairs = [[t.rate(on_cores(n, t.arguments())) for n in (1, args.ranks)] for _ in range(args.repeats)]
         one, many = map(max, zip(*pairs, strict=True))
         print_row(job.name, job.batch, f"{one:,.0f}", f"{many:,.0f}", f"{many / one:.2f}x")
@@ -108,7 +108,7 @@ def torch_rate(job: Workload) -> float:
 def show_hosts(jobs: list[Workload], args: argparse.Namespace) -> None:
     print_head("Net", "PyTorch DDP", "lockstep", "Ratio", *SHORTCUTS)
     for job in jobs:
-        with trial(job, 4) as t:
+        with trial(job, max(job.epoch_events(4), 32 * job.batch), epochs=3) as t:
             plain, *others = (
                 max(t.rate(on_hosts(t.arguments(options))) for _ in range(args.repeats)) for options in ("", *SHORTCUTS)
             )
@@ -145,9 +145,15 @@ class Link:
         rows = [line.split() for line in output(doctor).splitlines() if line.endswith("correct")]
         return Link(1e-6 * float(rows[0][1]), 4e6 * float(rows[-1][0]) / float(rows[-1][1]))
 
-    def all_reduce(self, size: float, members: int) -> float:
-        """Halving, then doubling."""
-        return 2 * math.log2(members) * self.latency + 2 * (members - 1) / members * size / self.bandwidth
+    def in_memory(self, size: float, members: int) -> float:
+        """Two barriers, between which each rank reads its share of every gradient; timed with two ranks."""
+        return math.log2(members) * self.latency + 2 * (members - 1) / members * size / self.bandwidth
+
+    def on_network(self, size: float, hosts: int) -> float:
+        """Open MPI's non-blocking all-reduce: a tree for a short message, else a ring."""
+        if size < 65536:
+            return 2 * math.log2(hosts) * (self.latency + size / self.bandwidth)
+        return 2 * (hosts - 1) * (self.latency + size / hosts / self.bandwidth)
 
     def __str__(self) -> str:
         return f"{1e6 * self.latency:.2g} us and {1e-9 * self.bandwidth:.2g} GB/s"
@@ -157,7 +163,8 @@ def step_costs(job: Workload) -> tuple[float, float, float]:
     """One rank's seconds for a step and for each of its events, from two batch sizes, and the gradient's bytes."""
     seconds = []
     for batch in (16, 256):
-        with trial(dataclasses.replace(job, batch=batch), 4) as t:
+        resized = dataclasses.replace(job, batch=batch)
+        with trial(resized, resized.epoch_events(4)) as t:
             seconds.append(batch / t.rate(on_cores(1, t.arguments())))
             size = 4 * json.loads((t.folder / "run/summary.json").read_text())["parameters"]
     each = (seconds[1] - seconds[0]) / (256 - 16)
@@ -175,7 +182,7 @@ def show_model(jobs: list[Workload], args: argparse.Namespace) -> None:
         cells = []
         for ranks in counts:
             local = min(ranks, args.host_ranks)
-            overhead = fixed + memory.all_reduce(size, local) + network.all_reduce(size, math.ceil(ranks / local))
+            overhead = fixed + memory.in_memory(size, local) + network.on_network(size, math.ceil(ranks / local))
             speed_up = (fixed + each * args.batch) / (overhead + each * math.ceil(args.batch / ranks))
             # From (fixed + each * batch) / (overhead + each * batch / ranks) = 0.7 * ranks.
             needed = max((0.7 * ranks * overhead - fixed) / (0.3 * each), ranks)

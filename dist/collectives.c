@@ -8,6 +8,7 @@
 
 /* MPI counts are ints. */
 enum { MPI_PIECE = 1 << 24 };
+enum { SHORT_SUM_BYTES = 1 << 16 };
 
 void lks_add_reals(void *to, const void *from, int64_t count, lks_precision precision)
 {
@@ -57,14 +58,28 @@ static void group_broadcast(lks_dist *dist, int from_seat, char *data, size_t by
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): lks_wait_request is the wait. */
+/* Out of place, because Open MPI has no bandwidth-optimal route for a non-blocking reduction in place. */
 static void leaders_reduce(lks_dist *dist, char *values, size_t count, size_t size, MPI_Datatype type, MPI_Op op)
 {
-    for (size_t at = 0; at < count; at += MPI_PIECE) {
+    for (size_t at = 0; at < count * size; at += LKS_PIECE_BYTES) {
+        size_t piece = piece_size(count * size - at, LKS_PIECE_BYTES);
         MPI_Request request;
-        MPI_Iallreduce(MPI_IN_PLACE, values + at * size, (int)piece_size(count - at, MPI_PIECE), type, op,
-                       dist->leaders, &request);
+        memcpy(dist->piece, values + at, piece);
+        MPI_Iallreduce(dist->piece, values + at, (int)(piece / size), type, op, dist->leaders, &request);
         lks_wait_request(dist, &request);
     }
+}
+
+/* Either side may be NULL. */
+static void trade(lks_dist *dist, int group, const char *outgoing, char *incoming, size_t bytes)
+{
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    if (incoming)
+        MPI_Irecv(incoming, (int)bytes, MPI_BYTE, group, 0, dist->leaders, &requests[0]);
+    if (outgoing)
+        MPI_Isend(outgoing, (int)bytes, MPI_BYTE, group, 0, dist->leaders, &requests[1]);
+    lks_wait_request(dist, &requests[0]);
+    lks_wait_request(dist, &requests[1]);
 }
 
 static void leaders_broadcast(lks_dist *dist, int from_group, char *data, size_t bytes)
@@ -77,10 +92,36 @@ static void leaders_broadcast(lks_dist *dist, int from_group, char *data, size_t
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-static void leaders_sum(lks_dist *dist, void *values, int64_t count, lks_precision precision)
+/* Recursive doubling: half the hops of MPI's non-blocking sum. Partners add the same two values, so all get the same
+ * bits. Leaders beyond a power of two leave the work to a partner below it. */
+static void sum_by_doubling(lks_dist *dist, char *values, size_t bytes, lks_precision precision)
 {
-    leaders_reduce(dist, values, (size_t)count, lks_real_size(precision),
-                   precision == LKS_FP64 ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM);
+    int me = dist->group, inner = 1;
+    while (2 * inner <= dist->groups)
+        inner *= 2;
+    if (me >= inner) {
+        trade(dist, me - inner, values, NULL, bytes);
+        trade(dist, me - inner, NULL, values, bytes);
+        return;
+    }
+    for (int bit = inner; bit > 0; bit /= 2) {
+        if ((me ^ bit) >= dist->groups)
+            continue;
+        trade(dist, me ^ bit, bit < inner ? values : NULL, dist->piece, bytes);
+        lks_add_reals(values, dist->piece, (int64_t)(bytes / lks_real_size(precision)), precision);
+    }
+    if (me + inner < dist->groups)
+        trade(dist, me + inner, values, NULL, bytes);
+}
+
+static void leaders_sum(lks_dist *dist, char *values, int64_t count, lks_precision precision)
+{
+    size_t real = lks_real_size(precision), bytes = (size_t)count * real;
+    if (dist->groups > 3 && bytes > SHORT_SUM_BYTES)
+        leaders_reduce(dist, values, (size_t)count, real, precision == LKS_FP64 ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM);
+    else
+        for (size_t at = 0; at < bytes; at += LKS_PIECE_BYTES)
+            sum_by_doubling(dist, values + at, piece_size(bytes - at, LKS_PIECE_BYTES), precision);
 }
 
 static void sum_everywhere(lks_dist *dist, void *values, int64_t count, lks_precision precision)

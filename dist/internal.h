@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 /* Prefetchers fetch cache lines in pairs. */
-enum { LKS_LINE_PAIR = 128, LKS_SLOT_BYTES = 32768 };
+enum { LKS_LINE_PAIR = 128, LKS_SLOT_BYTES = 32768, LKS_PIECE_BYTES = 1 << 20 };
 
 /* Counts that only rise. The last two count buckets of the gradient. */
 typedef enum { LKS_MARK_ARRIVED, LKS_MARK_READY, LKS_MARK_SUMMED, LKS_MARK_PULSE, LKS_MARK_COUNT } lks_mark;
@@ -56,6 +56,7 @@ struct lks_dist {
 
     double seconds;
     lks_gradients *gradients;
+    alignas(double) char piece[LKS_PIECE_BYTES]; /* a leader's room for one message */
 };
 
 static inline lks_dist *lks_dist_of(lks_reducer *reducer)

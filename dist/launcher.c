@@ -1,5 +1,5 @@
 /* What started this process, and where it runs. */
-#include "dist/internal.h"
+#include "dist/exchange.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +34,17 @@ static void skip_networks_on_one_host(long copies)
     }
 }
 
+/* By default Open MPI sends 64 KiB over TCP and then waits for an answer, which a rank that is busy with its backward
+ * pass gives late. With these limits the kernel carries a whole bucket meanwhile. */
+static void send_buckets_at_once(void)
+{
+    char bytes[24];
+    snprintf(bytes, sizeof bytes, "%zu", LKS_BUCKET * sizeof(float) + 4096);
+    setenv("OMPI_MCA_btl_tcp_eager_limit", bytes, 0);
+    setenv("OMPI_MCA_btl_tcp_rndv_eager_limit", bytes, 0);
+    setenv("OMPI_MCA_btl_tcp_max_send_size", bytes, 0);
+}
+
 lks_status lks_launcher_join(bool *uses_mpi, lks_error *err)
 {
     long copies = copies_started();
@@ -41,6 +52,7 @@ lks_status lks_launcher_join(bool *uses_mpi, lks_error *err)
     *uses_mpi = copies != 1 && (getenv("PMIX_RANK") || getenv("PMI_RANK"));
     if (*uses_mpi) {
         skip_networks_on_one_host(copies);
+        send_buckets_at_once();
         lks_wait_blocking("starting MPI", LKS_DEFAULT_DEADLINE_SECONDS);
         MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
         lks_wait_blocking(NULL, 0);

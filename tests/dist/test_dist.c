@@ -4,7 +4,7 @@
 
 static const char *const routes[][2] = {{"3 dist_exercise auto fp32", "correct on 1 groups"},
                                         {"2 dist_exercise mpi fp32", "correct on 2 groups"},
-                                        {"3 dist_exercise mpi fp32", "correct on 3 groups"},
+                                        {"6 dist_exercise mpi fp32", "correct on 6 groups"},
                                         {"3 dist_exercise mpi bf16", "correct on 3 groups"}};
 
 START_TEST(collectives_are_correct)
