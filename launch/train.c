@@ -154,10 +154,9 @@ static lks_status announce(training *t, bool *has_work, lks_error *err)
     bool finished = lks_trainer_is_finished(t->trainer), dry = t->args->dry_run;
     if (dry || (t->job.progress.shown && !finished))
         lks_display_summary(t->trainer);
-    if (!finished) {
-        lks_display_notes(t->trainer);
+    lks_display_notes(t->trainer);
+    if (!finished)
         lks_warn_of_placement(t->job.dist, &t->args->run, false);
-    }
     if (t->config.saved)
         announce_resume(t);
     *has_work = !dry && !(finished && lks_folder_has_results(t->job.folder));
@@ -201,6 +200,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
                                     .memory = args->data.memory,
                                     .scratch = args->data.scratch,
                                     .hooks = lks_job_hooks(&t.job)};
+    /* The waits before the trainer configures the ranks have this deadline too. */
     if (args->run.deadline > 0)
         lks_dist_reducer(dist)->deadline_seconds = args->run.deadline;
     lks_status status = train(&t, err);

@@ -57,12 +57,24 @@ static lks_status await_saver(lks_job *job, lks_error *err)
     return status;
 }
 
+/* After an epoch's last stint come its validation and perhaps another phase, which may read the data again. */
+static double seconds_until_next_check(const lks_job *job, const lks_trainer *trainer)
+{
+    const lks_state *state = &trainer->state;
+    if (state->at.step < trainer->facts->steps_per_epoch)
+        return 0;
+    return (state->history_count > 0 ? state->history[state->history_count - 1].validation_s : 0) +
+           (state->at.phase + 1 < trainer->config.options->phase_count ? job->stop.start_up : 0);
+}
+
 static lks_status check(void *context, const lks_trainer *trainer, lks_error *err)
 {
     lks_job *job = context;
     LKS_TRY(poll_saver(job, false, err));
     double guess = SAVE_SECONDS_PER_PARAMETER * (double)lks_net_param_count(&trainer->run.model.net);
-    return lks_stop_check(&job->stop, fmax(job->saver.seconds, guess), err);
+    /* A save may have to wait for the one before it. */
+    double save_seconds = 2 * fmax(job->saver.seconds, guess);
+    return lks_stop_check(&job->stop, seconds_until_next_check(job, trainer) + save_seconds, err);
 }
 
 /* Training waits only for copies in memory. */

@@ -58,16 +58,17 @@ lks_stop lks_stop_plan(double limit)
     return (lks_stop){.end = end, .reserve = fmin(0.1 * (end - started), 30)};
 }
 
-lks_status lks_stop_check(lks_stop *stop, double save_seconds, lks_error *err)
+lks_status lks_stop_check(lks_stop *stop, double needed_seconds, lks_error *err)
 {
     double now = lks_now();
     if (stop->last_check > 0)
         stop->longest_gap = fmax(stop->longest_gap, now - stop->last_check);
+    else
+        stop->start_up = now - started;
     stop->last_check = now;
     if (received)
         return lks_fail(err, LKS_UNFINISHED, "stopped by %s", signal_name());
-    /* A save may have to wait for the one before it. */
-    if (now + 1.5 * stop->longest_gap + 2 * save_seconds + stop->reserve >= stop->end)
+    if (now + 1.5 * stop->longest_gap + needed_seconds + stop->reserve >= stop->end)
         return lks_fail(err, LKS_UNFINISHED, "stopped for the time limit");
     return LKS_OK;
 }

@@ -9,14 +9,15 @@ void lks_stop_listen(void);
 void lks_stop_exit_if_urged(void);
 
 typedef struct {
-    double end;     /* on the clock of lks_now; infinite if there is no limit */
-    double reserve; /* for the launcher to wind up */
+    double end;      /* on the clock of lks_now; infinite if there is no limit */
+    double reserve;  /* for the launcher to wind up */
+    double start_up; /* seconds until the first check */
     double last_check, longest_gap;
 } lks_stop;
 
 /* `limit` counts from lks_stop_listen, and is 0 for none. The end of a SLURM job holds in any case. */
 lks_stop lks_stop_plan(double limit);
-/* LKS_UNFINISHED, with the reason, after a signal or if the next check would leave too little time to save. */
-lks_status lks_stop_check(lks_stop *stop, double save_seconds, lks_error *err);
+/* LKS_UNFINISHED, with the reason, after a signal or if by the next check `needed_seconds` would not be left. */
+lks_status lks_stop_check(lks_stop *stop, double needed_seconds, lks_error *err);
 
 #endif

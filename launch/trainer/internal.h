@@ -17,7 +17,7 @@ lks_status lks_trainer_describe_rows(lks_trainer *trainer, lks_error *err);
 
 /* Refuses, by name, what differs between the saved settings and those that `run` has so far. */
 lks_status lks_trainer_match_settings(const lks_run *run, const lks_run *saved, lks_error *err);
-lks_status lks_trainer_restore(lks_trainer *trainer, lks_error *err);
+lks_status lks_trainer_restore(lks_trainer *trainer, const lks_run *saved, lks_error *err);
 
 /* phase.c */
 

@@ -1,6 +1,9 @@
 /* Takes up a saved state, if it belongs to the same training. */
 #include "launch/trainer/internal.h"
 
+#include "core/options/parts.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,11 +49,18 @@ lks_status lks_trainer_match_settings(const lks_run *run, const lks_run *saved, 
     return match("options", &saved->options, &run->options, &saved->options, err);
 }
 
-lks_status lks_trainer_restore(lks_trainer *trainer, lks_error *err)
+lks_status lks_trainer_restore(lks_trainer *trainer, const lks_run *saved, lks_error *err)
 {
     lks_run *run = &trainer->run;
     LKS_TRY(lks_state_exchange(trainer->config.saved, run, &trainer->state, &run->model.net, err));
     if (trainer->state.at.phase >= trainer->config.options->phase_count)
         return lks_fail(err, LKS_ERR_INPUT, "the saved position does not fit this run");
+    for (int phase = 1; phase <= trainer->state.at.phase; phase++) {
+        char key[48];
+        snprintf(key, sizeof key, "TrainingStrategy.%d.MaxEpochs", phase);
+        if (differs(&run->options, &saved->options, key))
+            return lks_options_note(trainer->config.options, "resume", err,
+                                    "phase %d is over, so its larger MaxEpochs changes nothing", phase);
+    }
     return LKS_OK;
 }

@@ -146,7 +146,7 @@ static lks_status prepare(lks_trainer *trainer, lks_run *saved, lks_error *err)
     LKS_TRY(load_rows(trainer, err));
     if (trainer->config.saved) {
         LKS_TRY_ALL(trainer, lks_trainer_match_settings(run, saved, err), err);
-        LKS_TRY_ALL(trainer, lks_trainer_restore(trainer, err), err);
+        LKS_TRY_ALL(trainer, lks_trainer_restore(trainer, saved, err), err);
     } else {
         LKS_TRY(fit_transforms(trainer, err));
         for (lks_block b = LKS_BLOCK_WEIGHTS; b <= LKS_BLOCK_STATISTICS; b++)
