@@ -22,12 +22,12 @@ typedef struct {
     const char *name;
     const char *fallback; /* as a user would type it; NULL for zero */
     lks_key_type type;
+    bool ours; /* TMVA does not know it */
     size_t offset;
     double min, max;
     const char *const *words;
     lks_status (*read)(void *settings, char *value, lks_error *err);
     void (*print)(const void *settings, FILE *out);
-    bool ours; /* TMVA does not know it */
 } lks_key;
 
 enum { LKS_MAX_KEYS = 40 };

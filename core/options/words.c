@@ -3,6 +3,7 @@
 #include "core/util.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -49,9 +50,9 @@ static int distance(const char *word, const char *entry)
 
 const char *lks_word_nearest(const char *word, const char *const *words)
 {
-    const char *nearest = words[0];
-    int least = distance(word, nearest);
-    for (int i = 1; words[i] != NULL; i++) {
+    const char *nearest = "";
+    int least = INT_MAX;
+    for (int i = 0; words[i] != NULL; i++) {
         int away = distance(word, words[i]);
         if (away < least) {
             least = away;

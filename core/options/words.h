@@ -5,7 +5,7 @@
 
 /* The word's place, or -1. */
 int lks_word_find(const char *word, const char *const *words);
-/* The entry that the fewest edits lead to. The list is not empty. */
+/* The entry that the fewest edits lead to. */
 const char *lks_word_nearest(const char *word, const char *const *words);
 /* Sets *index, or fails with `unknown WHAT "word"; did you mean NEAREST?`. A short list is given in full too. */
 lks_status lks_word_choose(const char *what, const char *word, const char *const *words, int *index, lks_error *err);

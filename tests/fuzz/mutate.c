@@ -18,7 +18,7 @@ typedef struct {
 static size_t draw(size_t below)
 {
     static uint64_t drawn;
-    return lks_random(1, LKS_DRAW_SAMPLE, 0, 0, drawn++).word[0] % below;
+    return (size_t)(lks_unit_interval(lks_random(1, LKS_DRAW_SAMPLE, 0, 0, drawn++).word[0]) * (double)below);
 }
 
 /* Replaces a short run by nothing, a byte, an awkward number or a piece of another seed. */

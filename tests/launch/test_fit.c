@@ -211,6 +211,7 @@ static void all_gather(lks_reducer *self, const void *mine, size_t bytes, void *
     for (int r = 0; r < self->ranks; r++)
         memcpy((char *)all + (size_t)r * bytes, offered[r], bytes);
     pthread_barrier_wait(&barrier);
+    offered[self->rank] = NULL;
 }
 
 static void sum(lks_reducer *self, double *values, int64_t count)
