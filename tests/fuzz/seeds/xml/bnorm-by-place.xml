@@ -1,0 +1,1 @@
+../../../io/tmva_quirks/bnorm-by-place/model.xml
