@@ -7,7 +7,8 @@ static const char *const reducers[] = {"auto", "mpi", NULL};
 
 const lks_flag lks_run_flags[] = {
     {"--threads", "N", LKS_FLAG_COUNT, offsetof(lks_run_args, threads),
-     .help = "For each rank. Default: the rank's share of its affinity mask", .max = 1024},
+     .help = "For each rank. Default: the rank's share of its affinity mask, or fewer to train a tiny net",
+     .max = 1024},
     {"--reducer", NULL, LKS_FLAG_CHOICE, offsetof(lks_run_args, reducer),
      .help = "auto shares memory within a host; mpi keeps every replica private", .choices = reducers},
     {"--deadline", "SECONDS", LKS_FLAG_SECONDS, offsetof(lks_run_args, deadline),

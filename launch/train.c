@@ -195,7 +195,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
                           .stop = lks_stop_plan(args->time_limit)}};
     t.config = (lks_trainer_config){.options = &t.options,
                                     .dist = lks_run_args_config(&args->run),
-                                    .threads = lks_run_args_threads(&args->run, dist),
+                                    .threads = (int)args->run.threads,
                                     .validate_on_rank0 = args->validate_on == VALIDATE_ON_RANK0,
                                     .memory = args->data.memory,
                                     .scratch = args->data.scratch,

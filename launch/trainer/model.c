@@ -49,6 +49,24 @@ static lks_status describe_number(lks_run *run, const char *name, int64_t number
     return lks_pairs_set(&run->data, name, text, err);
 }
 
+static lks_status check_init(const lks_model *init, const lks_model *model, lks_options *options, lks_error *err)
+{
+    if (init->variables.count != model->variables.count)
+        return lks_fail(err, LKS_ERR_INPUT, "--init: it takes %d input variables, but the data has %d",
+                        init->variables.count, model->variables.count);
+    if (lks_model_outputs(init) != lks_model_outputs(model))
+        return lks_fail(err, LKS_ERR_INPUT, "--init: it has %d outputs, but this %s task needs %d",
+                        lks_model_outputs(init), lks_task_names[model->task], lks_model_outputs(model));
+    for (int i = 0; i < model->variables.count; i++) {
+        const char *theirs = init->variables.item[i].expression, *ours = model->variables.item[i].expression;
+        if (strcmp(theirs, ours) != 0)
+            return lks_options_note(options, "variables", err,
+                                    "inputs go to the --init model by position, so its %.80s gets the data's %.80s",
+                                    theirs, ours);
+    }
+    return LKS_OK;
+}
+
 static lks_status copy_layer(const lks_node *from, lks_node *to, uint32_t *checksum, lks_error *err)
 {
     bool alike = from->layer == to->layer;
@@ -105,6 +123,8 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
     const lks_source_facts *facts = lks_source_describe(trainer->config.train);
     LKS_TRY(name_columns(&run->model, facts, err));
     LKS_TRY(lks_model_remember_data(&run->model, facts, err));
+    if (trainer->config.init)
+        LKS_TRY(check_init(trainer->config.init, &run->model, options, err));
     LKS_TRY(lks_options_build(options, facts->schema.shape, &run->model, err));
     LKS_TRY(lks_options_describe(options, &run->options, err));
     LKS_TRY(count_validation_events(trainer, facts->events, err));

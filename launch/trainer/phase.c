@@ -15,6 +15,28 @@ bool lks_trainer_steps_locally(const lks_trainer *trainer)
     return trainer->config.options->local_steps > 1 && lks_dist_groups(trainer->dist) > 1;
 }
 
+/* Roughly, on each rank, for the forward and backward passes. */
+static double operations_per_step(const lks_trainer *trainer, const lks_phase *phase)
+{
+    const lks_net *net = &trainer->run.model.net;
+    double operations = 0;
+    for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
+        const lks_shape *in = &node->input_shape[0], *out = &node->shape;
+        int64_t uses = out->axes == 3 ? out->dim[1] * out->dim[2] : in->axes == 2 ? in->dim[0] : 1;
+        operations += 6 * (double)lks_node_param_count(node) * (double)uses + 20 * (double)lks_shape_size(*out);
+    }
+    return operations * phase->batch_size / trainer->run.ranks;
+}
+
+/* A thread with less work than this in a step costs more at the barriers than it saves. */
+static int thread_count(const lks_trainer *trainer, const lks_phase *phase)
+{
+    static const double least_operations = 5e6;
+    if (trainer->config.threads > 0)
+        return trainer->config.threads;
+    return (int)fmax(1, fmin(lks_dist_cores(trainer->dist), operations_per_step(trainer, phase) / least_operations));
+}
+
 lks_status lks_trainer_plan(const lks_trainer *trainer, const lks_phase *phase, lks_plan **out, lks_error *err)
 {
     const lks_options *options = trainer->config.options;
@@ -22,7 +44,7 @@ lks_status lks_trainer_plan(const lks_trainer *trainer, const lks_phase *phase, 
     lks_plan_config config = {
         .infer_rows = 1, .batch_size = 1, .task = model->task, .loss = model->loss, .labelled = true};
     if (phase) {
-        int64_t enough_rows = options->architecture == LKS_GPU ? 1024 : 64 * (int64_t)trainer->config.threads;
+        int64_t enough_rows = options->architecture == LKS_GPU ? 1024 : 64 * (int64_t)thread_count(trainer, phase);
         config.train_rows = (int32_t)lks_max(trainer->facts->rank_rows, 1);
         config.infer_rows = (int32_t)lks_min(lks_max(config.train_rows, enough_rows), trainer->run.validation_events);
         config.batch_size = phase->batch_size;
@@ -38,8 +60,8 @@ static lks_status create_engine(const lks_trainer *trainer, const lks_plan *plan
                                 lks_engine **out, lks_error *err)
 {
     const lks_options *options = trainer->config.options;
-    lks_engine_config config = {options->architecture, options->precision, trainer->config.threads, phase->optimizer,
-                                lks_dist_reducer(trainer->dist)};
+    lks_engine_config config = {options->architecture, options->precision, thread_count(trainer, phase),
+                                phase->optimizer, lks_dist_reducer(trainer->dist)};
     lks_dist_doing(trainer->dist, "building the engine");
     return lks_engine_create(plan, &config, out, err);
 }
@@ -75,17 +97,6 @@ static lks_status check_mixing(const lks_trainer *trainer, lks_error *err)
     return LKS_OK;
 }
 
-static double operations_per_event(const lks_net *net)
-{
-    double operations = 0;
-    for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
-        const lks_shape *in = &node->input_shape[0], *out = &node->shape;
-        int64_t uses = out->axes == 3 ? out->dim[1] * out->dim[2] : in->axes == 2 ? in->dim[0] : 1;
-        operations += 6 * (double)lks_node_param_count(node) * (double)uses + 20 * (double)lks_shape_size(*out);
-    }
-    return operations;
-}
-
 /* Ranks meet, and can stop or save, only between stints. The length comes from the work and never from a clock, so that
  * sums are rounded alike in every rerun. At a fast machine's pace it makes a meeting's cost about 1%. */
 static int64_t stint_length(const lks_trainer *trainer)
@@ -93,8 +104,7 @@ static int64_t stint_length(const lks_trainer *trainer)
     const lks_options *options = trainer->config.options;
     const lks_net *net = &trainer->run.model.net;
     bool on_gpu = options->architecture == LKS_GPU;
-    double operations = operations_per_event(net) * trainer->phase->batch_size / trainer->run.ranks +
-                        20 * (double)lks_net_param_count(net);
+    double operations = operations_per_step(trainer, trainer->phase) + 20 * (double)lks_net_param_count(net);
     double step_seconds = 1e-5 + operations / (on_gpu ? 2e13 : 1e11);
     int64_t steps = (int64_t)fmin(ceil((on_gpu ? 0.02 : 0.004) / step_seconds), LONGEST_STINT);
     if (lks_dist_groups(trainer->dist) == 1 || (!options->bf16_wire && options->local_steps == 1))

@@ -33,7 +33,7 @@ typedef struct {
     lks_model *init;                /* NULL, or the model to start from; the trainer may take its transforms */
     lks_archive *saved;             /* NULL, or the state to go on from; needed only during creation */
     lks_dist_config dist;           /* less what the options say */
-    int threads;
+    int threads;                    /* 0 for as many of the rank's cores as the net can keep busy */
     bool validate_on_rank0;
     int64_t memory;
     const char *scratch;

@@ -137,13 +137,15 @@ START_TEST(init_starts_from_the_files_net_and_transforms)
     ck_assert_double_eq_tol(lks_test_summary_number("more", "best_val_loss"),
                             lks_test_summary_number("run", "best_val_loss"), 1e-6);
     assert_exits(train("Layout=TANH|9,BNORM,LINEAR", "--init run/best.xml --overwrite"), 2, "its layer 0 is DENSE");
+    assert_exits(train("V", "--init run/best.xml --overwrite --x 'x[:,:5]'"), 2, "takes 6 input variables");
     ck_assert(lks_test_exists("run/best.xml"));
 }
 END_TEST
 
 START_TEST(a_dry_run_prints_the_summary_and_writes_nothing)
 {
-    static const char *const lines[] = {"129 parameters", "DENSE|16|TANH", "BatchSize=32", "Weight sum", "1 rank"};
+    static const char *const lines[] = {"129 parameters", "DENSE|16|TANH", "BatchSize=32",
+                                        "Weight sum",     "1 rank",        " 1 thread"};
     lks_test_enter_with_data(200);
     lks_test_write_text("net.txt", "# a comment\n" NET "\n" STRATEGY "\n");
     lks_test_result result = lks_test_lockstep(1, "train --data data.h5 --options-file net.txt --dry-run --out a/b");
