@@ -290,7 +290,7 @@ lks_status lks_options_apply(lks_options *options, const char *text, lks_error *
 
 lks_status lks_options_apply_file(lks_options *options, const char *bytes, size_t size, lks_error *err)
 {
-    return apply_text(options, bytes, size, true, err);
+    return size > 0 ? apply_text(options, bytes, size, true, err) : lks_fail(err, LKS_ERR_INPUT, "it is empty");
 }
 
 lks_status lks_options_init(lks_options *options, lks_error *err)

@@ -177,6 +177,7 @@ START_TEST(reads_a_file_as_editors_save_it)
     assert_ok(lks_options_apply_file(&options, file, strlen(file), &err));
     ck_assert(options.seed == 7 && options.phase[0].batch_size == 64 && options.phase[0].max_epochs == 3);
     assert_refused(lks_options_apply_file(&options, "V\0:\0H\0", 6, &err), "UTF-16");
+    assert_refused(lks_options_apply_file(&options, "", 0, &err), "it is empty");
     lks_options_free(&options);
 }
 END_TEST
