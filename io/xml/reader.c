@@ -15,6 +15,7 @@ typedef struct {
     FILE *stream;
     lks_status status;
     lks_error *err;
+    int64_t uncut; /* bytes of text since the last cut */
 } parse;
 
 static int get_bytes(void *context, char *bytes, int size)
@@ -46,17 +47,35 @@ static void refuse_doctype(void *context, const xmlChar *name, const xmlChar *pu
     xmlStopParser(parser);
 }
 
+/* libxml2 cannot grow one text node past 1 GB, so an empty comment cuts long text between two numbers. */
+static void take_text(void *context, const xmlChar *text, int length)
+{
+    enum { LONGEST_UNCUT = 1 << 20 };
+    xmlParserCtxt *parser = context;
+    parse *p = parser->_private;
+    p->uncut += length;
+    const xmlChar *blank = p->uncut > LONGEST_UNCUT ? memchr(text, ' ', (size_t)length) : NULL;
+    int head = blank != NULL ? (int)(blank - text) + 1 : length;
+    xmlSAX2Characters(parser, text, head);
+    if (blank == NULL)
+        return;
+    p->uncut = 0;
+    xmlSAX2Comment(parser, BAD_CAST "");
+    xmlSAX2Characters(parser, text + head, length - head);
+}
+
 lks_status lks_read_document(FILE *stream, xmlDoc **out, lks_error *err)
 {
-    parse p = {stream, LKS_OK, err};
+    parse p = {stream, LKS_OK, err, 0};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     *out = NULL;
     if (parser == NULL)
         return lks_out_of_memory(err);
     parser->_private = &p;
     parser->sax->internalSubset = refuse_doctype;
+    parser->sax->characters = parser->sax->ignorableWhitespace = take_text;
     xmlSetStructuredErrorFunc(&p, (xmlStructuredErrorFunc)keep_first_error);
-    /* A matrix's text may pass the usual limit of 10 MB. */
+    /* A large net passes the parser's usual limits. */
     *out = xmlCtxtReadIO(parser, get_bytes, NULL, &p, NULL, NULL,
                          XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA);
     xmlSetStructuredErrorFunc(NULL, NULL);

@@ -88,6 +88,19 @@ START_TEST(every_transform_comes_back_as_written)
 }
 END_TEST
 
+START_TEST(a_matrix_of_megabytes_comes_back_as_written)
+{
+    lks_model model = booked("Layout=TANH|500,TANH|500,LINEAR"), back = read_back(&model);
+    const lks_param *written = &model.net.node[1].param[0], *read = &back.net.node[1].param[0];
+    int changed = 0;
+    for (int i = 0; i < 500 * 500; i++)
+        changed += written->values[i] != read->values[i];
+    ck_assert_int_eq(changed, 0);
+    lks_model_free(&model);
+    lks_model_free(&back);
+}
+END_TEST
+
 /* As given, and as read back. */
 static const char *const names[][2] = {{"jet pt", "jet pt"},
                                        {"a<b&&\"c\"]]>", "a<b&&\"c\"]]>"},
@@ -230,6 +243,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_net_comes_back_as_written, 0, lks_case_count() + 40);
     tcase_add_test(tests, every_transform_comes_back_as_written);
+    tcase_add_test(tests, a_matrix_of_megabytes_comes_back_as_written);
     tcase_add_loop_test(tests, names_stay_text, 0, LKS_COUNT(names));
     tcase_add_test(tests, a_model_that_the_reader_would_misread_gets_another_method);
     tcase_add_loop_test(tests, damage_is_refused_with_its_line, 0, LKS_COUNT(damages));
