@@ -95,3 +95,21 @@ lks_team lks_data_team(lks_dist *dist)
 {
     return (lks_team){.reducer = lks_dist_reducer(dist), .progress = report, .context = dist};
 }
+
+static void show(void *context, const char *activity, int64_t done, int64_t total)
+{
+    lks_work_bar *bar = context;
+    lks_dist_doing(bar->dist, "reading and writing files");
+    if (done < bar->last_done) {
+        lks_progress_clear(&bar->progress);
+        bar->progress = lks_progress_start(true);
+    }
+    bar->last_done = done;
+    lks_progress_update(&bar->progress, (double)done / (double)lks_max(total, 1), "%s", activity);
+}
+
+lks_team lks_lone_team(lks_work_bar *bar, lks_dist *dist)
+{
+    *bar = (lks_work_bar){.dist = dist, .progress = lks_progress_start(true)};
+    return (lks_team){.progress = show, .context = bar};
+}

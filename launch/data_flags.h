@@ -4,6 +4,7 @@
 #include "core/model.h"
 #include "io/data/source.h"
 #include "launch/cli.h"
+#include "launch/progress.h"
 
 typedef struct {
     lks_words data, classes;
@@ -27,5 +28,14 @@ lks_selectors lks_model_selectors(const lks_model *model);
 bool lks_model_names_are_stored(const lks_model *model);
 /* A team whose progress keeps long reads from being taken for a hang. */
 lks_team lks_data_team(lks_dist *dist);
+
+typedef struct {
+    lks_dist *dist;
+    lks_progress progress;
+    int64_t last_done;
+} lks_work_bar;
+
+/* The same for a rank that works alone, and shows a bar for each piece of its work. */
+lks_team lks_lone_team(lks_work_bar *bar, lks_dist *dist);
 
 #endif

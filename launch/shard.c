@@ -4,7 +4,6 @@
 #include "io/shard/import.h"
 #include "io/shard/shuffle.h"
 #include "launch/data_flags.h"
-#include "launch/progress.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -21,24 +20,10 @@ typedef struct {
 typedef struct {
     const shard_args *args;
     lks_dist *dist;
-    lks_progress progress;
-    int64_t last_done;
+    lks_work_bar bar;
     lks_import import;
     lks_source *source;
 } sharding;
-
-static void report(void *context, const char *activity, int64_t done, int64_t total)
-{
-    sharding *s = context;
-    lks_dist_doing(s->dist, activity);
-    /* Each input file, and then the shuffle, has a bar of its own. */
-    if (done < s->last_done) {
-        lks_progress_clear(&s->progress);
-        s->progress = lks_progress_start(true);
-    }
-    s->last_done = done;
-    lks_progress_update(&s->progress, (double)done / (double)lks_max(total, 1), "%s", activity);
-}
 
 static void print_result(const shard_args *args, const lks_source_facts *facts, const lks_shuffle_result *result)
 {
@@ -80,7 +65,7 @@ static lks_status configure(const shard_args *args, const lks_words *operands, l
 static lks_status shard(sharding *s, const lks_words *operands, lks_error *err)
 {
     const shard_args *args = s->args;
-    lks_team team = {.progress = report, .context = s};
+    lks_team team = lks_lone_team(&s->bar, s->dist);
     lks_source_config config;
     lks_table_config table = {.header = args->header, .decimal = args->decimal};
     lks_shuffle_config shuffle = {args->out, args->data.scratch ? args->data.scratch : args->out,
@@ -96,16 +81,16 @@ static lks_status shard(sharding *s, const lks_words *operands, lks_error *err)
     lks_shuffle_result result;
     LKS_TAKE(result.class_events, &s->import.pool, facts->schema.class_count, err);
     LKS_TRY(lks_shuffle(s->source, &shuffle, &team, &result, err));
-    lks_progress_clear(&s->progress);
+    lks_progress_clear(&s->bar.progress);
     print_result(args, facts, &result);
     return LKS_OK;
 }
 
 static lks_status run(lks_dist *dist, const lks_words *operands, const void *args, lks_error *err)
 {
-    sharding s = {.args = args, .dist = dist, .progress = lks_progress_start(true)};
+    sharding s = {.args = args, .dist = dist};
     lks_status status = lks_dist_rank(dist) == 0 ? shard(&s, operands, err) : LKS_OK;
-    lks_progress_clear(&s.progress);
+    lks_progress_clear(&s.bar.progress);
     lks_source_close(s.source);
     lks_import_free(&s.import);
     return lks_dist_agree(dist, status, err);

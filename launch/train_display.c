@@ -37,7 +37,7 @@ static void show_data(const lks_trainer *trainer)
         printf("  ... and %d more\n", model->class_count - CLASSES_SHOWN);
 }
 
-static void show_net(const lks_net *net)
+void lks_display_net(const lks_net *net)
 {
     printf("\nNet: %" PRId64 " parameters\n  %3s  %-12s %10s  %s\n  %3s  %-12s %10s  input\n", lks_net_param_count(net),
            "", "Shape", "Parameters", "Layer", "", lks_shape_format(net->input).text, "");
@@ -70,7 +70,7 @@ void lks_display_summary(const lks_trainer *trainer)
 {
     const lks_run *run = &trainer->run;
     show_data(trainer);
-    show_net(&run->model.net);
+    lks_display_net(&run->model.net);
     puts("\nOptions:");
     show_options(&run->options, "");
     for (int phase = 1; phase <= trainer->config.options->phase_count; phase++) {

@@ -6,6 +6,7 @@
 
 /* The data, the net, the options and the machine. */
 void lks_display_summary(const lks_trainer *trainer);
+void lks_display_net(const lks_net *net);
 void lks_display_notes(const lks_trainer *trainer);
 /* The head of the phase's table, a row of it, and its end. */
 void lks_display_phase(const lks_trainer *trainer);
