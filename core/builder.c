@@ -95,6 +95,11 @@ lks_view lks_padded_work(lks_builder *b, int64_t positions, int64_t width)
     return work(b, positions, width, padded(width));
 }
 
+lks_view lks_work_like(lks_builder *b, lks_view other)
+{
+    return reserve(b, other, other.event_stride * b->program->capacity);
+}
+
 lks_view lks_shared_work(lks_builder *b, int64_t width)
 {
     return reserve(b, (lks_view){.space = LKS_WORK, 1, (int32_t)width}, width);
@@ -106,6 +111,14 @@ lks_value lks_new_value(lks_builder *b, lks_form form, bool with_gradient, lks_a
     if (with_gradient && b->training)
         value.gradient = lks_work(b, form.positions, form.width);
     return value;
+}
+
+lks_view lks_reshaped(lks_view view, lks_form form)
+{
+    view.positions = (int32_t)form.positions;
+    view.width = (int32_t)form.width;
+    view.stride = form.positions > 1 ? form.width : view.event_stride;
+    return view;
 }
 
 lks_view lks_columns(lks_view view, int64_t first, int64_t width)
@@ -123,10 +136,19 @@ lks_view lks_position(lks_view view, int64_t position)
     return view;
 }
 
+lks_op lks_copy_op(lks_view from, lks_view to)
+{
+    return (lks_op){.kind = LKS_OP_MAP, .map = LKS_MAP_ACTIVATE, .in = {from}, .out = {to}};
+}
+
 void lks_emit(lks_builder *b, lks_op op)
 {
     lks_program *program = b->program;
     op.node = b->node;
+    if (b->set.slots > 0) {
+        op.counts = b->set.counts;
+        op.slots = b->set.slots;
+    }
     program->op = with_room(b, program->op, program->op_count, sizeof op);
     if (!b->failed)
         program->op[program->op_count++] = op;
@@ -144,9 +166,15 @@ void lks_emit_gradient(lks_builder *b, lks_op op, const lks_value *value)
     }
     lks_emit(b, op);
     if (!fuses && value->activation != LKS_LINEAR)
+        lks_emit_slope(b, value->gradient, value);
+}
+
+void lks_emit_slope(lks_builder *b, lks_view gradient, const lks_value *value)
+{
+    if (value->gradient.space != LKS_NOWHERE)
         lks_emit(b, (lks_op){.kind = LKS_OP_MAP,
                              .map = LKS_MAP_SLOPE,
                              .activation = value->activation,
-                             .in = {value->gradient, value->view},
+                             .in = {gradient, value->view},
                              .out = {value->gradient}});
 }

@@ -20,22 +20,21 @@ typedef struct {
     lks_activation activation;
 } lks_value;
 
-enum { LKS_BLOCKS = 4, LKS_SAVED = 4, LKS_MOVES = 4 };
-
-/* A dropout or change of form between two layers. */
+/* Rows of which a mask says that some are padding. Without slots there is no such set. */
 typedef struct {
-    lks_op op;
-    lks_value from, to;
-} lks_move;
+    int32_t slots;
+    lks_view mask, counts;
+} lks_set;
+
+enum { LKS_BLOCKS = 4, LKS_SAVED = 4 };
 
 /* The planner's notes on one node. */
 typedef struct {
-    lks_form in_form, out_form; /* `place` finds in_form as the input comes, and may change it */
-    lks_view block[LKS_BLOCKS]; /* the layer's own, from `place` */
-    lks_value in, out;          /* `forward` sets out */
-    lks_view saved[LKS_SAVED];  /* the layer's own, from `forward` */
-    lks_move move[LKS_MOVES];
-    int move_count;
+    lks_form in_form[LKS_MAX_INPUTS], out_form; /* `place` finds in_form as the inputs come, and may change it */
+    bool packed; /* set by `place` to work on the real rows of masked inputs alone; else padded rows read as 0 */
+    lks_view block[LKS_BLOCKS];        /* the layer's own, from `place` */
+    lks_value in[LKS_MAX_INPUTS], out; /* `forward` sets out */
+    lks_view saved[LKS_SAVED];         /* the layer's own, from `forward` */
 } lks_site;
 
 struct lks_builder {
@@ -43,6 +42,7 @@ struct lks_builder {
     lks_program *program;
     lks_site *site; /* of the node in hand */
     int node;
+    lks_set set; /* that the operations now being emitted work on */
     bool training, failed;
 };
 
@@ -67,16 +67,22 @@ lks_view lks_gradient_of(lks_view weights);
 /* Work buffers start as zeros. `lks_work` packs several positions tightly, as images and layers' outputs need. */
 lks_view lks_work(lks_builder *b, int64_t positions, int64_t width);
 lks_view lks_padded_work(lks_builder *b, int64_t positions, int64_t width);
+lks_view lks_work_like(lks_builder *b, lks_view other);
 /* One vector for all events. */
 lks_view lks_shared_work(lks_builder *b, int64_t width);
 /* A new value, with a gradient if that is wanted while training. */
 lks_value lks_new_value(lks_builder *b, lks_form form, bool with_gradient, lks_activation activation);
 
+/* The same values in another form. One of several positions needs them tightly packed. */
+lks_view lks_reshaped(lks_view view, lks_form form);
 lks_view lks_columns(lks_view view, int64_t first, int64_t width);
 lks_view lks_position(lks_view view, int64_t position);
 
+lks_op lks_copy_op(lks_view from, lks_view to);
 void lks_emit(lks_builder *b, lks_op op);
 /* Emits an operation that gives the gradient of `value` after its activation, and takes that through the activation. */
 void lks_emit_gradient(lks_builder *b, lks_op op, const lks_value *value);
+/* The same, for a gradient that is already there. */
+void lks_emit_slope(lks_builder *b, lks_view gradient, const lks_value *value);
 
 #endif

@@ -11,3 +11,4 @@ const char *const lks_penalty_names[] = {"None", "L1", "L2", NULL};
 const char *const lks_task_names[] = {"binary", "multiclass", "regression", NULL};
 const char *const lks_precision_names[] = {"FP32", "FP64", "TF32", "BF16", NULL};
 const char *const lks_architecture_names[] = {"CPU", "GPU", "REFERENCE", NULL};
+const char *const lks_reduction_names[] = {"MEAN", "SUM", "SUMSQUARE", "PROD", "MAX", NULL};

@@ -15,6 +15,7 @@ typedef enum {
     LKS_ACTIVATION_COUNT
 } lks_activation;
 
+typedef enum { LKS_MEAN, LKS_SUM, LKS_SUMSQUARE, LKS_PROD, LKS_MAX, LKS_REDUCTION_COUNT } lks_reduction;
 typedef enum { LKS_CROSSENTROPY, LKS_SUMOFSQUARES, LKS_MUTUALEXCLUSIVE, LKS_LOSS_COUNT } lks_loss;
 
 typedef enum {
@@ -34,11 +35,14 @@ typedef enum { LKS_FP32, LKS_FP64, LKS_TF32, LKS_BF16, LKS_PRECISION_COUNT } lks
 typedef enum { LKS_CPU, LKS_GPU, LKS_REFERENCE, LKS_ARCHITECTURE_COUNT } lks_architecture;
 
 /* Names as users type them, indexed by the values above and ended by NULL. */
-extern const char *const lks_activation_names[],
-    *const lks_loss_names[], *const lks_init_names[], *const lks_method_names[],
-                                                          *const lks_penalty_names[],
-                                                              *const lks_task_names[],
-                                                                  *const lks_precision_names[],
-                                                                      *const lks_architecture_names[];
+extern const char *const lks_activation_names[];
+extern const char *const lks_reduction_names[];
+extern const char *const lks_loss_names[];
+extern const char *const lks_init_names[];
+extern const char *const lks_method_names[];
+extern const char *const lks_penalty_names[];
+extern const char *const lks_task_names[];
+extern const char *const lks_precision_names[];
+extern const char *const lks_architecture_names[];
 
 #endif

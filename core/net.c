@@ -5,9 +5,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const lks_layer *const registry[] = {&lks_layer_dense, &lks_layer_conv, &lks_layer_maxpool, &lks_layer_reshape,
-                                            &lks_layer_bnorm, &lks_layer_rnn,  &lks_layer_lstm,    &lks_layer_gru};
+static const lks_layer *const registry[] = {&lks_layer_dense,  &lks_layer_conv,  &lks_layer_maxpool, &lks_layer_reshape,
+                                            &lks_layer_bnorm,  &lks_layer_rnn,   &lks_layer_lstm,    &lks_layer_gru,
+                                            &lks_layer_concat, &lks_layer_stack, &lks_layer_slice,   &lks_layer_add,
+                                            &lks_layer_reduce};
 
 int lks_layer_count(void)
 {
@@ -24,14 +27,9 @@ bool lks_layer_is_recurrent(const lks_layer *layer)
     return layer == &lks_layer_rnn || layer == &lks_layer_lstm || layer == &lks_layer_gru;
 }
 
-static lks_shape shape_of(const lks_net *net, int index)
-{
-    return index == LKS_NET_INPUT ? net->input : net->node[index].shape;
-}
-
 lks_shape lks_net_output(const lks_net *net)
 {
-    return shape_of(net, net->node_count - 1);
+    return lks_net_shape(net, net->node_count - 1);
 }
 
 int64_t lks_node_param_count(const lks_node *node)
@@ -72,18 +70,38 @@ static lks_status check_size(const char *what, lks_shape shape, lks_error *err)
     return LKS_OK;
 }
 
-static lks_status build_node(const lks_net *net, lks_node *node, const double *attr, const int *inputs, lks_error *err)
+static lks_status connect(const lks_net *net, lks_node *node, const lks_sources *inputs, lks_error *err)
+{
+    int most = node->layer->max_inputs;
+    node->input_count = inputs->count;
+    if (most == 1 && inputs->count != 1)
+        return lks_fail(err, LKS_ERR_INPUT, "it takes one input, not %d; join them with CONCAT or ADD", inputs->count);
+    if (most > 1 && (inputs->count < 2 || inputs->count > most))
+        return lks_fail(err, LKS_ERR_INPUT, "it takes 2 to %d inputs, not %d; name them, as in |<a|<b", most,
+                        inputs->count);
+    for (int i = 0; i < inputs->count; i++) {
+        int source = node->input[i] = inputs->index[i];
+        if (source < -lks_net_input_count(net) || source >= node->index)
+            return lks_fail(err, LKS_ERR_INPUT, "its input %d is not an earlier layer", source);
+        node->input_shape[i] = lks_net_shape(net, source);
+        LKS_TRY(check_size("input", node->input_shape[i], err));
+        int mask = lks_net_mask(net, source);
+        if (mask != LKS_NO_MASK && node->input_mask != LKS_NO_MASK && mask != node->input_mask)
+            return lks_fail(err, LKS_ERR_INPUT,
+                            "its inputs have the masks of both %s and %s; REDUCE each first, or make them one input",
+                            net->named[LKS_NET_INPUT - node->input_mask].name, net->named[LKS_NET_INPUT - mask].name);
+        node->input_mask = mask != LKS_NO_MASK ? mask : node->input_mask;
+    }
+    return LKS_OK;
+}
+
+static lks_status build_node(const lks_net *net, lks_node *node, const double *attr, const lks_sources *inputs,
+                             lks_error *err)
 {
     if (net->node_count == LKS_MAX_LAYERS)
         return lks_fail(err, LKS_ERR_INPUT, "a net may have at most %d layers", LKS_MAX_LAYERS);
     LKS_TRY(set_attrs(node, attr, err));
-    for (int i = 0; i < node->layer->input_count; i++) {
-        node->input[i] = inputs ? inputs[i] : node->index - 1;
-        if (node->input[i] < LKS_NET_INPUT || node->input[i] >= node->index)
-            return lks_fail(err, LKS_ERR_INPUT, "its input %d is not an earlier layer", node->input[i]);
-        node->input_shape[i] = shape_of(net, node->input[i]);
-        LKS_TRY(check_size("input", node->input_shape[i], err));
-    }
+    LKS_TRY(connect(net, node, inputs ? inputs : &(lks_sources){1, {node->index - 1}}, err));
     LKS_TRY(node->layer->infer(node, err));
     LKS_TRY(check_size("output", node->shape, err));
 
@@ -107,7 +125,8 @@ static void free_node(lks_node *node)
         free(node->param[i].values);
 }
 
-lks_status lks_net_add(lks_net *net, const lks_layer *layer, const double *attr, const int *inputs, lks_error *err)
+lks_status lks_net_add(lks_net *net, const lks_layer *layer, const double *attr, const lks_sources *inputs,
+                       lks_error *err)
 {
     lks_node node = {.layer = layer, .index = net->node_count};
     lks_status status = build_node(net, &node, attr, inputs, err);
@@ -122,6 +141,25 @@ lks_status lks_net_add(lks_net *net, const lks_layer *layer, const double *attr,
     net->node = grown;
     net->node[net->node_count++] = node;
     return LKS_OK;
+}
+
+lks_status lks_net_copy(const lks_net *net, lks_net *copy, lks_error *err)
+{
+    *copy = *net;
+    copy->node_count = 0;
+    copy->node = calloc((size_t)net->node_count + 1, sizeof *copy->node);
+    bool whole = copy->node != NULL;
+    while (whole && copy->node_count < net->node_count) {
+        lks_node *node = &copy->node[copy->node_count];
+        *node = net->node[copy->node_count++];
+        for (lks_param *param = node->param; param < node->param + node->param_count; param++) {
+            size_t bytes = (size_t)(param->rows * param->columns) * sizeof(double);
+            double *values = malloc(bytes);
+            param->values = values ? memcpy(values, param->values, bytes) : NULL;
+            whole = whole && values;
+        }
+    }
+    return whole ? LKS_OK : lks_out_of_memory(err);
 }
 
 void lks_net_free(lks_net *net)

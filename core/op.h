@@ -37,6 +37,7 @@ typedef struct {
 #define LKS_MAPS(X)                                                                                                    \
     X(ACTIVATE, 1, 1)                                                                                                  \
     X(SLOPE, 2, 1)                                                                                                     \
+    X(ADD, 2, 1)                                                                                                       \
     X(NORMALISE, 4, 1)                                                                                                 \
     X(NORMALISE_GRAD, 6, 1)                                                                                            \
     X(RNN, 1, 3)                                                                                                       \
@@ -73,11 +74,23 @@ typedef enum {
     LKS_OP_POOL_GRAD,
     /* out[0](position, column) = in[0](column, position). */
     LKS_OP_TRANSPOSE,
-    /* out[0] = finish(in[0] * mask / (1 - chance)), on one position; core/maths/dropout.h has the mask. */
+    /* out[0] = finish(in[0] * mask / (1 - chance)), on one position unless packed; core/maths/dropout.h has the mask.
+     */
     LKS_OP_DROPOUT,
     /* out[...] = map(in[...]) over out[0]'s positions and width. An output may be the same view as any other operand.
      */
     LKS_OP_MAP,
+    /* out[0] = the reduction of in[0] over each run of positions that goes with one of its own. With `ends_set` that
+     * run is all of an event's real positions, and the result is not packed. core/maths/reduce.h has the formulas. */
+    LKS_OP_REDUCE,
+    /* out[0] = the gradient of REDUCE's input in[0] before `activation`, given its result in[1] and that one's gradient
+       in[2]. */
+    LKS_OP_REDUCE_GRAD,
+    /* Copies those slots of in[0] whose mask in in[1] is not 0 to the first positions of out[0], and sets `counts`.
+     * in[0] has all slots in one position, and is not packed. */
+    LKS_OP_PACK,
+    /* The reverse, with zeros in the other slots. */
+    LKS_OP_UNPACK,
     /* Adds the loss of outputs in[0] against labels in[1] to the engine's total; out[0], if present, gets its gradient.
      */
     LKS_OP_LOSS,
@@ -118,6 +131,14 @@ typedef struct {
     lks_window window;
     lks_norm norm;
     double chance; /* of dropping a value */
+    int stream;    /* tells its mask from those of other operations */
+    lks_reduction reduction;
+    bool ends_set;
+    /* If present, the operands are packed: an event's positions fall into `slots` equal runs, of which only the first
+     * counts(event) are real. The others are neither read nor summed, so a back end need not even leave room for them.
+     */
+    lks_view counts;
+    int32_t slots;
     lks_loss loss;
     lks_task task;
 } lks_op;

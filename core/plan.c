@@ -1,149 +1,148 @@
-/* The planner: walks the net, and puts dropout and changes of form between the layers' own operations. */
+/* The planner: walks the net, and has each layer lower itself to operations. */
 #include "core/plan.h"
 
-#include "core/builder.h"
+#include "core/ports.h"
 
 #include <stdlib.h>
 
+/* The loss reads the last node, as if it were one more. */
 typedef struct {
     lks_builder b;
     const lks_net *net;
-    lks_site *sites; /* the input's, each node's, then the loss's */
+    lks_node loss;
+    lks_site *sites; /* the inputs', each node's, then the loss's */
+    lks_port *ports; /* one for each input of each node, in order */
+    int port_count;
+    lks_set set[LKS_MAX_INPUTS];
 } planner;
 
-static lks_site *visit(planner *p, int node)
+static lks_site *site_of(const planner *p, int index)
 {
-    p->b.node = node < p->net->node_count ? node : -1;
-    return p->b.site = &p->sites[node + 1];
+    return &p->sites[LKS_MAX_INPUTS + index];
 }
 
-/* The loss reads the last node, as if it were one more. */
-static int source_of(const planner *p, int node)
+static const lks_node *visit(planner *p, int index)
 {
-    return node < p->net->node_count ? p->net->node[node].input[0] : node - 1;
+    p->b.node = index < p->net->node_count ? index : -1;
+    p->b.site = site_of(p, index);
+    return index < p->net->node_count ? &p->net->node[index] : &p->loss;
 }
 
-static lks_view reshaped(lks_view view, lks_form form)
+static lks_set set_of(const planner *p, int mask)
 {
-    view.positions = (int32_t)form.positions;
-    view.width = (int32_t)form.width;
-    view.stride = form.positions > 1 ? form.width : view.event_stride;
-    return view;
+    return mask == LKS_NO_MASK ? (lks_set){0} : p->set[LKS_NET_INPUT - mask];
 }
 
-static lks_value reshaped_value(lks_value value, lks_form form)
+static void run_hook(planner *p, const lks_node *node, void (*hook)(lks_builder *, const lks_node *))
 {
-    value.view = reshaped(value.view, form);
-    value.gradient = reshaped(value.gradient, form);
-    return value;
-}
-
-/* Takes the site's input, seen as `from`, through `op` into new storage laid out as `to`. */
-static void move(lks_builder *b, lks_op op, lks_form from, lks_form to)
-{
-    lks_site *site = b->site;
-    lks_value source = reshaped_value(site->in, from);
-    /* Values that are only rearranged still show their activation's slope. */
-    site->in = lks_new_value(b, to, source.gradient.space != LKS_NOWHERE,
-                             op.kind == LKS_OP_DROPOUT ? LKS_LINEAR : source.activation);
-    lks_value target = op.kind == LKS_OP_TRANSPOSE ? site->in : reshaped_value(site->in, from);
-    site->move[site->move_count++] = (lks_move){op, source, target};
-    op.in[0] = source.view;
-    op.out[0] = target.view;
-    lks_emit(b, op);
-}
-
-static void transpose(lks_builder *b, int64_t rows, int64_t columns)
-{
-    move(b, (lks_op){.kind = LKS_OP_TRANSPOSE}, (lks_form){rows, columns, 1}, (lks_form){columns, rows, 1});
-}
-
-static void prepare_input(planner *p, int node)
-{
-    lks_builder *b = &p->b;
-    const lks_plan_config *config = &b->plan->config;
-    const lks_site *source = &p->sites[source_of(p, node) + 1];
-    lks_site *site = b->site;
-    lks_form have = source->out_form, want = site->in_form;
-    int64_t size = want.positions * want.width;
-    lks_form flat = lks_flat_form(size), tight = {size, 1, 1};
-    bool needs_tight = want.positions > 1 || have.channels != want.channels;
-    site->in = source->out;
-    site->move_count = 0;
-
-    if (b->training && node < config->dropout_count && node < p->net->node_count && config->dropout[node] > 0)
-        move(b, (lks_op){.kind = LKS_OP_DROPOUT, .chance = config->dropout[node]}, flat, needs_tight ? tight : flat);
-    if (needs_tight && site->in.view.event_stride != size)
-        move(b, (lks_op){.kind = LKS_OP_MAP, .map = LKS_MAP_ACTIVATE}, flat, tight);
-    if (have.channels != want.channels && have.channels > 1)
-        transpose(b, size / have.channels, have.channels);
-    if (have.channels != want.channels && want.channels > 1)
-        transpose(b, want.channels, size / want.channels);
-    site->in = reshaped_value(site->in, want);
-}
-
-static void unwind_input(lks_builder *b)
-{
-    for (int i = b->site->move_count - 1; i >= 0; i--) {
-        lks_move undo = b->site->move[i];
-        undo.op.in[0] = undo.to.gradient;
-        if (undo.op.kind != LKS_OP_DROPOUT)
-            undo.from.activation = LKS_LINEAR;
-        lks_emit_gradient(b, undo.op, &undo.from);
-    }
+    p->b.set = set_of(p, p->b.site->packed ? node->input_mask : LKS_NO_MASK);
+    hook(&p->b, node);
+    p->b.set = (lks_set){0};
 }
 
 static void place(planner *p)
 {
     const lks_net *net = p->net;
-    int64_t inputs = lks_shape_size(net->input);
-    p->sites[0].out_form = net->input.axes > 1 ? (lks_form){inputs, 1, 1} : lks_flat_form(inputs);
-    for (int n = 0; n < net->node_count; n++) {
-        visit(p, n)->in_form = p->sites[source_of(p, n) + 1].out_form;
-        net->node[n].layer->place(&p->b, &net->node[n]);
+    for (int k = 0; k < lks_net_input_count(net); k++) {
+        int64_t size = lks_shape_size(lks_net_input(net, k).shape);
+        site_of(p, LKS_NET_INPUT - k)->out_form = net->input.axes > 1 ? (lks_form){size, 1, 1} : lks_flat_form(size);
     }
-    visit(p, net->node_count)->in_form = lks_flat_form(p->b.plan->output_width);
+    for (int n = 0; n < net->node_count; n++) {
+        const lks_node *node = visit(p, n);
+        for (int i = 0; i < node->input_count; i++)
+            p->b.site->in_form[i] = site_of(p, node->input[i])->out_form;
+        node->layer->place(&p->b, node);
+    }
+    site_of(p, net->node_count)->in_form[0] = lks_flat_form(p->b.plan->output_width);
+}
+
+static void find_last_readers(planner *p)
+{
+    bool read[LKS_MAX_INPUTS + LKS_MAX_LAYERS] = {0};
+    lks_port *port = p->ports + p->port_count;
+    for (int n = p->net->node_count; n >= 0; n--) {
+        const lks_node *node = visit(p, n);
+        for (int i = node->input_count - 1; i >= 0; i--) {
+            (--port)->last_reader = !read[LKS_MAX_INPUTS + node->input[i]];
+            read[LKS_MAX_INPUTS + node->input[i]] = true;
+        }
+    }
+}
+
+/* Returns the labels. */
+static lks_view gather(planner *p)
+{
+    lks_builder *b = &p->b;
+    const lks_net *net = p->net;
+    int64_t width = b->plan->input_width;
+    lks_view labels = {LKS_NOWHERE};
+    if (b->plan->config.labelled)
+        labels = lks_work(b, 1, b->plan->row_width - width);
+    lks_view row =
+        lks_reshaped(net->input.axes > 1 ? lks_work(b, width, 1) : lks_work(b, 1, width), lks_flat_form(width));
+    b->node = LKS_NET_INPUT;
+    lks_emit(b, (lks_op){.kind = LKS_OP_GATHER, .out = {row, labels}});
+    for (int k = 0; k < lks_net_input_count(net); k++) {
+        lks_input input = lks_net_input(net, k);
+        site_of(p, LKS_NET_INPUT - k)->out =
+            (lks_value){.view = lks_columns(row, lks_net_input_offset(net, k), lks_shape_size(input.shape))};
+        if (input.masked)
+            p->set[k] = (lks_set){(int32_t)input.shape.dim[0],
+                                  lks_columns(row, lks_net_mask_offset(net, k), input.shape.dim[0]), lks_work(b, 1, 1)};
+    }
+    return labels;
+}
+
+static void open_ports(planner *p, const lks_node *node, lks_port *port)
+{
+    const lks_plan_config *config = &p->b.plan->config;
+    lks_site *site = p->b.site;
+    bool drops = p->b.training && node != &p->loss && node->index < config->dropout_count;
+    for (int i = 0; i < node->input_count; i++, port++) {
+        port->source = site_of(p, node->input[i]);
+        port->size = lks_shape_size(lks_net_shape(p->net, node->input[i]));
+        port->source_set = set_of(p, lks_net_mask(p->net, node->input[i]));
+        port->source_packed = port->source->packed && port->source_set.slots > 0;
+        port->set = set_of(p, site->packed ? node->input_mask : LKS_NO_MASK);
+        port->dropout = drops ? config->dropout[node->index] : 0;
+        port->dropout_stream = node->index + i * LKS_MAX_LAYERS;
+        site->in[i] = lks_port_forward(&p->b, port, site->in_form[i]);
+    }
 }
 
 static void build_program(planner *p, lks_program *program, int32_t capacity, bool training)
 {
     lks_builder *b = &p->b;
-    const lks_plan *plan = b->plan;
-    const lks_net *net = p->net;
+    const lks_plan_config *config = &b->plan->config;
     b->program = program;
     b->training = training;
     program->capacity = capacity;
 
-    lks_site *input = visit(p, LKS_NET_INPUT);
-    lks_view labels = {LKS_NOWHERE};
-    if (plan->config.labelled)
-        labels = lks_work(b, 1, plan->row_width - plan->input_width);
-    input->out = lks_new_value(b, input->out_form, false, LKS_LINEAR);
-    lks_emit(b, (lks_op){.kind = LKS_OP_GATHER,
-                         .out = {reshaped(input->out.view, lks_flat_form(plan->input_width)), labels}});
-    for (int n = 0; n < net->node_count; n++) {
-        visit(p, n);
-        prepare_input(p, n);
-        net->node[n].layer->forward(b, &net->node[n]);
+    lks_view labels = gather(p);
+    lks_port *port = p->ports;
+    for (int n = 0; n <= p->net->node_count; n++) {
+        const lks_node *node = visit(p, n);
+        open_ports(p, node, port);
+        port += node->input_count;
+        if (node->layer)
+            run_hook(p, node, node->layer->forward);
     }
 
-    const lks_site *end = visit(p, net->node_count);
-    prepare_input(p, net->node_count);
-    program->output = end->in.view;
-    lks_op loss = {
-        .kind = LKS_OP_LOSS, .in = {end->in.view, labels}, .loss = plan->config.loss, .task = plan->config.task};
-    if (end->in.gradient.space == LKS_NOWHERE) {
-        if (plan->config.labelled)
+    const lks_value *output = &b->site->in[0];
+    program->output = output->view;
+    lks_op loss = {.kind = LKS_OP_LOSS, .in = {output->view, labels}, .loss = config->loss, .task = config->task};
+    if (output->gradient.space == LKS_NOWHERE) {
+        if (config->labelled)
             lks_emit(b, loss);
         return;
     }
-    lks_emit_gradient(b, loss, &end->in);
-    unwind_input(b);
-    for (int n = net->node_count - 1; n != LKS_NET_INPUT; n = source_of(p, n)) {
-        if (visit(p, n)->out.gradient.space == LKS_NOWHERE)
-            break;
-        net->node[n].layer->backward(b, &net->node[n]);
-        unwind_input(b);
+    lks_emit_gradient(b, loss, output);
+    for (int n = p->net->node_count; n >= 0; n--) {
+        const lks_node *node = visit(p, n);
+        if (node->layer && b->site->out.gradient.space != LKS_NOWHERE)
+            run_hook(p, node, node->layer->backward);
+        for (int i = 0; i < node->input_count; i++)
+            lks_port_backward(b, --port);
     }
 }
 
@@ -156,7 +155,7 @@ static lks_status check_config(const lks_net *net, const lks_plan_config *config
     if (config->train_rows > 0 && lks_net_remembers(net))
         return lks_fail(err, LKS_ERR_INPUT,
                         "a net that carries its state from one event to the next cannot be trained");
-    return LKS_OK;
+    return lks_net_check_used(net, err);
 }
 
 lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lks_plan **out, lks_error *err)
@@ -173,16 +172,22 @@ lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lk
         plan->row_width += (config->task == LKS_REGRESSION ? plan->output_width : 1) + 1;
     plan->placement = calloc((size_t)net->node_count, sizeof *plan->placement);
 
-    planner p = {{.plan = plan}, net, calloc((size_t)net->node_count + 2, sizeof(lks_site))};
-    p.b.failed = !plan->placement || !p.sites;
+    planner p = {{.plan = plan}, net, .loss = {.input = {net->node_count - 1}, .input_count = 1}, .port_count = 1};
+    for (int n = 0; n < net->node_count; n++)
+        p.port_count += net->node[n].input_count;
+    p.sites = calloc(LKS_MAX_INPUTS + (size_t)net->node_count + 1, sizeof *p.sites);
+    p.ports = calloc((size_t)p.port_count, sizeof *p.ports);
+    p.b.failed = !plan->placement || !p.sites || !p.ports;
     if (!p.b.failed) {
         place(&p);
+        find_last_readers(&p);
         if (config->train_rows > 0)
             build_program(&p, &plan->train, config->train_rows, true);
         build_program(&p, &plan->infer, lks_net_remembers(net) || config->infer_rows < 1 ? 1 : config->infer_rows,
                       false);
     }
     free(p.sites);
+    free(p.ports);
     if (p.b.failed) {
         lks_plan_destroy(plan);
         return lks_out_of_memory(err);

@@ -29,6 +29,8 @@ struct fit {
     float *block;
     float *low, *high; /* of each place in a row; the last is the weight's */
     double events;
+    lks_value_role *role; /* of each place in a row */
+    bool masked;
 
     lks_transform *step;
     gatherer gather;
@@ -57,6 +59,15 @@ static lks_status renew(const fit *f, double **values, int64_t count)
     return agree(f, *values != NULL ? LKS_OK : lks_out_of_memory(f->err));
 }
 
+/* What takes the rows of a set passes over NaN. */
+static void hide_padding(const fit *f, int64_t count)
+{
+    for (float *row = f->block; row < f->block + count * f->width; row += f->width)
+        for (int i = 0; i < f->width; i++)
+            if (f->role[i].mask >= 0 && row[f->role[i].mask] == 0)
+                row[i] = NAN;
+}
+
 static void visit(void *visitor, const float *rows, int64_t count)
 {
     fit *f = visitor;
@@ -65,10 +76,12 @@ static void visit(void *visitor, const float *rows, int64_t count)
     for (int64_t first = 0; first < count; first += f->block_rows) {
         int64_t taken = lks_min(f->block_rows, count - first);
         const float *block = rows + first * f->width;
-        if (earlier > 0) {
+        if (earlier > 0 || f->masked) {
             block = memcpy(f->block, block, (size_t)(taken * f->width) * sizeof *block);
             lks_chain_apply(chain, earlier, f->block, taken, f->width, true);
         }
+        if (f->masked)
+            hide_padding(f, taken);
         f->gather(f, block, taken);
     }
 }
@@ -105,6 +118,32 @@ static void merge_extremes(const fit *f, float *values, float *all, float (*pick
     }
 }
 
+/* A feature has one range and one set of moments in all rows of a set, so that their order cannot matter. */
+static void pool_ranges(const fit *f)
+{
+    for (int i = 0; i < f->width; i++) {
+        f->low[f->role[i].like] = fminf(f->low[f->role[i].like], f->low[i]);
+        f->high[f->role[i].like] = fmaxf(f->high[f->role[i].like], f->high[i]);
+    }
+    for (int i = 0; i < f->width; i++) {
+        f->low[i] = f->low[f->role[i].like];
+        f->high[i] = f->high[f->role[i].like];
+    }
+}
+
+/* `sums` has one for each of the step's columns. */
+static lks_status pool_sums(const fit *f, double *sums)
+{
+    double *pooled = NULL;
+    lks_status status = renew(f, &pooled, f->width);
+    for (int i = 0; status == LKS_OK && i < f->step->count; i++)
+        pooled[f->role[f->step->column[i]].like] += sums[i];
+    for (int i = 0; status == LKS_OK && i < f->step->count; i++)
+        sums[i] = pooled[f->role[f->step->column[i]].like];
+    free(pooled);
+    return status;
+}
+
 static lks_status find_ranges(fit *f)
 {
     for (int i = 0; i < f->width; i++) {
@@ -115,6 +154,7 @@ static lks_status find_ranges(fit *f)
     f->events = f->sum[0];
     if (f->events == 0)
         return lks_fail(f->err, LKS_ERR_INPUT, "there are no training events");
+    pool_ranges(f);
     if (f->reducer == NULL)
         return LKS_OK;
     LKS_TRY(renew(f, &f->scratch, (int64_t)GATHERED_COLUMNS * f->reducer->ranks));
@@ -139,9 +179,11 @@ static void gather_means(fit *f, const float *rows, int64_t count)
     const lks_transform *step = f->step;
     for (const float *row = rows; row < rows + count * f->width; row += f->width) {
         double weight = weight_of(f, row), *restrict sum = f->sum;
-        for (int i = 0; i < step->count; i++)
-            sum[i] += weight * row[step->column[i]];
-        sum[step->count] += weight;
+        for (int i = 0; i < step->count; i++) {
+            float value = row[step->column[i]];
+            sum[i] += isnan(value) ? 0 : weight * value;
+            sum[step->count + i] += isnan(value) ? 0 : weight;
+        }
     }
 }
 
@@ -152,7 +194,7 @@ static void gather_variances(fit *f, const float *rows, int64_t count)
         double weight = weight_of(f, row), *restrict sum = f->sum;
         for (int i = 0; i < step->count; i++) {
             double away = row[step->column[i]] - f->centre[i];
-            sum[i] += weight * away * away;
+            sum[i] += isnan(away) ? 0 : weight * away * away;
         }
     }
 }
@@ -174,14 +216,20 @@ static void gather_covariance(fit *f, const float *rows, int64_t count)
 static lks_status find_moments(fit *f, gatherer gather_products, int64_t sums)
 {
     int n = f->step->count;
-    LKS_TRY(pass(f, gather_means, n + 1));
-    LKS_TRY(renew(f, &f->centre, n));
-    double total = f->sum[n];
-    for (int i = 0; i < n; i++)
-        f->centre[i] = (float)(f->sum[i] / total);
+    LKS_TRY(pass(f, gather_means, 2 * (int64_t)n));
+    LKS_TRY(pool_sums(f, f->sum));
+    LKS_TRY(pool_sums(f, f->sum + n));
+    LKS_TRY(renew(f, &f->centre, 2 * (int64_t)n));
+    double *total = f->centre + n;
+    for (int i = 0; i < n; i++) {
+        total[i] = fmax(f->sum[n + i], DBL_MIN);
+        f->centre[i] = (float)(f->sum[i] / total[i]);
+    }
     LKS_TRY(pass(f, gather_products, sums));
+    if (gather_products == gather_variances)
+        LKS_TRY(pool_sums(f, f->sum));
     for (int64_t i = 0; i < sums; i++)
-        f->sum[i] /= total;
+        f->sum[i] /= total[i % n];
     return LKS_OK;
 }
 
@@ -189,6 +237,8 @@ static lks_status find_moments(fit *f, gatherer gather_products, int64_t sums)
 static lks_status set_range(const fit *f, int i, double low, double high)
 {
     lks_transform *step = f->step;
+    if (low > high) /* no row of its set is real */
+        low = high = 0;
     double margin = (float)high - (float)low >= FLT_MIN ? 0 : fmax(1, fabs(low) / 1024);
     step->low[i] = (float)(low - margin);
     step->high[i] = (float)(high + margin);
@@ -289,13 +339,20 @@ lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *sou
     fit f = {model, replay, source, reducer, err, lks_model_row_width(model, true), .step = model->transforms.step};
     f.block_rows = lks_min(lks_div_up(BLOCK_VALUES, f.width), MOST_BLOCK_ROWS);
     f.block = malloc((size_t)((f.block_rows + 2) * f.width) * sizeof *f.block);
-    lks_status status = agree(&f, f.block != NULL ? LKS_OK : lks_out_of_memory(err));
+    f.role = malloc((size_t)f.width * sizeof *f.role);
+    lks_status status = agree(&f, f.block != NULL && f.role != NULL ? LKS_OK : lks_out_of_memory(err));
     if (status == LKS_OK) {
         f.low = f.block + f.block_rows * f.width;
         f.high = f.low + f.width;
+        lks_net_value_roles(&model->net, f.role);
+        for (int i = (int)lks_shape_size(model->net.input); i < f.width; i++)
+            f.role[i] = (lks_value_role){.like = i, .mask = -1};
+        for (int k = 0; k < model->net.named_count; k++)
+            f.masked = f.masked || model->net.named[k].masked;
         status = fit_all(&f);
     }
     free(f.block);
+    free(f.role);
     free(f.sum);
     free(f.centre);
     free(f.scratch);

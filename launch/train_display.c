@@ -39,12 +39,17 @@ static void show_data(const lks_trainer *trainer)
 
 void lks_display_net(const lks_net *net)
 {
-    printf("\nNet: %" PRId64 " parameters\n  %3s  %-12s %10s  %s\n  %3s  %-12s %10s  input\n", lks_net_param_count(net),
-           "", "Shape", "Parameters", "Layer", "", lks_shape_format(net->input).text, "");
+    printf("\nNet: %" PRId64 " parameters\n  %3s  %-12s %10s  %s\n", lks_net_param_count(net), "", "Shape",
+           "Parameters", "Layer");
+    for (int k = 0; k < lks_net_input_count(net); k++) {
+        lks_input input = lks_net_input(net, k);
+        printf("  %3s  %-12s %10s  input%s%s%s\n", "", lks_shape_format(input.shape).text, "",
+               net->named_count ? " " : "", net->named_count ? input.name : "", input.masked ? ", masked" : "");
+    }
     for (lks_node *node = net->node; node < net->node + net->node_count; node++) {
         printf("  %3d  %-12s %10" PRId64 "  ", node->index, lks_shape_format(node->shape).text,
                lks_node_param_count(node));
-        lks_layout_print(&(lks_net){.node = node, .node_count = 1}, stdout);
+        lks_layout_print_node(net, node->index, stdout);
         putchar('\n');
     }
 }

@@ -32,7 +32,7 @@ void lks_affine_forward(lks_builder *b, lks_op op, lks_activation activation)
     bool apart = b->training && slope_needs_input(activation);
     op.activation = apart ? LKS_LINEAR : activation;
     site->out = lks_new_value(b, site->out_form, true, op.activation);
-    op.in[0] = site->in.view;
+    op.in[0] = site->in[0].view;
     op.weights = site->block[WEIGHTS];
     op.bias = site->block[BIAS];
     op.out[0] = site->saved[BEFORE_ACTIVATION] =
@@ -51,16 +51,12 @@ void lks_affine_backward(lks_builder *b, lks_op to_input, lks_op to_weights, lks
     const lks_site *site = b->site;
     lks_value output = {site->saved[BEFORE_ACTIVATION], site->out.gradient, activation};
     if (slope_needs_input(activation))
-        lks_emit(b, (lks_op){.kind = LKS_OP_MAP,
-                             .map = LKS_MAP_SLOPE,
-                             .activation = activation,
-                             .in = {output.gradient, output.view},
-                             .out = {output.gradient}});
-    to_weights.in[0] = site->in.view;
+        lks_emit_slope(b, output.gradient, &output);
+    to_weights.in[0] = site->in[0].view;
     to_weights.in[1] = to_input.in[0] = output.gradient;
     to_weights.out[0] = lks_gradient_of(site->block[WEIGHTS]);
     to_weights.out[1] = lks_gradient_of(site->block[BIAS]);
     lks_emit(b, to_weights);
     to_input.weights = site->block[WEIGHTS];
-    lks_emit_gradient(b, to_input, &site->in);
+    lks_emit_gradient(b, to_input, &site->in[0]);
 }

@@ -3,7 +3,7 @@
 #include "core/layers/window.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, 1, LKS_MAX_EVENT_VALUES, true, 0},
+static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, 1, LKS_MAX_EVENT_VALUES, true, 0, NULL},
                                   LKS_WINDOW_ATTRS,
                                   LKS_WINDOW_ATTR("PaddingHeight", 0),
                                   LKS_WINDOW_ATTR("PaddingWidth", 0),
@@ -25,7 +25,7 @@ static lks_status infer(lks_node *node, lks_error *err)
 static void place(lks_builder *b, const lks_node *node)
 {
     lks_window_place(b, node);
-    lks_affine_place(b, node, b->site->in_form.width);
+    lks_affine_place(b, node, b->site->in_form[0].width);
 }
 
 static void forward(lks_builder *b, const lks_node *node)

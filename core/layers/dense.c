@@ -1,18 +1,19 @@
-/* DENSE: y[width] = activation(weights[width, inputs] * x[inputs] + biases[width]). */
+/* DENSE: y[width] = activation(weights[width, inputs] * x[inputs] + biases[width]), along the last axis. */
 #include "core/layers/affine.h"
+#include "core/layers/axis.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, 1, LKS_MAX_EVENT_VALUES, true, 0}, LKS_ACTIVATION_ATTR};
+static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, 1, LKS_MAX_EVENT_VALUES, true, 0, NULL},
+                                  LKS_ACTIVATION_ATTR};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {
-    lks_shape in = node->input_shape[0];
-    if (in.axes != 1)
-        return lks_fail(err, LKS_ERR_INPUT,
-                        "its input has shape %s, but it needs a flat one of %lld; put RESHAPE|FLAT before it",
-                        lks_shape_format(in).text, (long long)lks_shape_size(in));
-    node->shape = (lks_shape){1, {lks_attr_int(node, LKS_DENSE_WIDTH)}};
-    lks_affine_declare(node, node->shape.dim[0], in.dim[0]);
+    (void)err;
+    node->shape = node->input_shape[0];
+    int64_t *last = &node->shape.dim[node->shape.axes - 1];
+    lks_affine_declare(node, lks_attr_int(node, LKS_DENSE_WIDTH), *last);
+    *last = lks_attr_int(node, LKS_DENSE_WIDTH);
+    node->mask = node->shape.axes > 1 ? node->input_mask : LKS_NO_MASK;
     return LKS_OK;
 }
 
@@ -20,9 +21,11 @@ static lks_status infer(lks_node *node, lks_error *err)
 static void place(lks_builder *b, const lks_node *node)
 {
     lks_site *site = b->site;
-    site->in_form = (lks_form){1, node->input_shape[0].dim[0], site->in_form.channels};
-    site->out_form = lks_flat_form(node->shape.dim[0]);
-    lks_affine_place(b, node, site->in_form.channels);
+    int64_t channels = node->shape.axes == 1 ? site->in_form[0].channels : 1;
+    lks_place_rows(b, node, lks_size_before(node->shape, node->shape.axes - 1));
+    site->in_form[0].channels = channels;
+    site->packed = node->mask != LKS_NO_MASK;
+    lks_affine_place(b, node, channels);
 }
 
 static void forward(lks_builder *b, const lks_node *node)

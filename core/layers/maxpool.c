@@ -19,13 +19,13 @@ static lks_status infer(lks_node *node, lks_error *err)
 static void forward(lks_builder *b, const lks_node *node)
 {
     lks_site *site = b->site;
-    bool learns = site->in.gradient.space != LKS_NOWHERE;
-    site->out = lks_new_value(b, site->out_form, learns, site->in.activation);
+    bool learns = site->in[0].gradient.space != LKS_NOWHERE;
+    site->out = lks_new_value(b, site->out_form, learns, site->in[0].activation);
     site->saved[PLACES] =
         learns ? lks_work(b, site->out_form.positions, site->out_form.width) : (lks_view){LKS_NOWHERE};
     lks_emit(b, (lks_op){.kind = LKS_OP_POOL,
                          .window = window(node),
-                         .in = {site->in.view},
+                         .in = {site->in[0].view},
                          .out = {site->out.view, site->saved[PLACES]}});
 }
 
@@ -35,7 +35,7 @@ static void backward(lks_builder *b, const lks_node *node)
     lks_emit(b, (lks_op){.kind = LKS_OP_POOL_GRAD,
                          .window = window(node),
                          .in = {site->out.gradient, site->saved[PLACES]},
-                         .out = {site->in.gradient}});
+                         .out = {site->in[0].gradient}});
 }
 
 const lks_layer lks_layer_maxpool = {"MAXPOOL", "MaxPoolLayer",   schema,  LKS_COUNT(schema), 1,

@@ -27,6 +27,8 @@ lks_status lks_recurrent_infer(lks_node *node, const lks_gate_param *params, int
         return lks_fail(err, LKS_ERR_INPUT, "its states hold %lld values an event, and the limit is %d",
                         (long long)(steps * size), LKS_MAX_EVENT_VALUES);
     node->shape = node->attr[LKS_RNN_SEQUENCE] != 0 ? (lks_shape){2, {steps, size}} : (lks_shape){1, {size}};
+    if (node->attr[LKS_RNN_SEQUENCE] != 0 && node->input_shape[0].dim[0] == steps)
+        node->mask = node->input_mask;
     node->param_count = 3 * gates;
     for (int p = 0; p < node->param_count; p++) {
         const int64_t columns[] = {[LKS_FROM_INPUT] = needed.dim[1], [LKS_FROM_STATE] = size, [LKS_GATE_BIAS] = 1};
@@ -40,9 +42,9 @@ void lks_recurrent_place(lks_builder *b, const lks_node *node, const lks_gate_pa
 {
     lks_site *site = b->site;
     int64_t size = lks_attr_int(node, LKS_RNN_STATE), width = node->param_count / 3 * size;
-    site->in_form = (lks_form){lks_attr_int(node, LKS_RNN_STEPS), lks_attr_int(node, LKS_RNN_INPUT), 1};
+    site->in_form[0] = (lks_form){lks_attr_int(node, LKS_RNN_STEPS), lks_attr_int(node, LKS_RNN_INPUT), 1};
     site->out_form = (lks_form){lks_shape_size(node->shape) / size, size, 1};
-    site->block[LKS_FROM_INPUT] = lks_reserve_weights(b, site->in_form.width, width, false);
+    site->block[LKS_FROM_INPUT] = lks_reserve_weights(b, site->in_form[0].width, width, false);
     site->block[LKS_FROM_STATE] = lks_reserve_weights(b, size, width, false);
     site->block[LKS_GATE_BIAS] = lks_reserve_vector(b, width);
     for (int p = 0; p < node->param_count; p++)
@@ -71,13 +73,13 @@ static lks_view input_gates(const lks_site *site)
 lks_recurrence lks_recurrent_forward(lks_builder *b, const lks_node *node, int slots)
 {
     lks_site *site = b->site;
-    int64_t size = site->out_form.width, steps = site->in_form.positions;
+    int64_t size = site->out_form.width, steps = site->in_form[0].positions;
     site->saved[GATES] = lks_padded_work(b, steps, slots * size);
     site->saved[STATES] = lks_padded_work(b, steps, size);
     site->saved[ZERO] = lks_shared_work(b, size);
     site->out = lks_new_value(b, site->out_form, true, LKS_LINEAR);
     lks_emit(b, (lks_op){.kind = LKS_OP_PRODUCT,
-                         .in = {site->in.view},
+                         .in = {site->in[0].view},
                          .weights = site->block[LKS_FROM_INPUT],
                          .bias = site->block[LKS_GATE_BIAS],
                          .out = {input_gates(site)}});
@@ -145,9 +147,9 @@ void lks_emit_input_gradients(const lks_recurrence *r)
     const lks_site *site = r->b->site;
     lks_view weights = site->block[LKS_FROM_INPUT];
     lks_emit(r->b, (lks_op){.kind = LKS_OP_OUTER,
-                            .in = {site->in.view, input_gates(site)},
+                            .in = {site->in[0].view, input_gates(site)},
                             .out = {lks_gradient_of(weights), lks_gradient_of(site->block[LKS_GATE_BIAS])}});
     lks_emit_gradient(
         r->b, (lks_op){.kind = LKS_OP_PRODUCT, .in = {input_gates(site)}, .weights = weights, .transposed = true},
-        &site->in);
+        &site->in[0]);
 }

@@ -2,10 +2,10 @@
 #include "core/builder.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0},
-                                  {"Height", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0},
-                                  {"Width", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0},
-                                  {"Flattening", LKS_ATTR_INTEGER, 0, 1, false, 0}};
+static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
+                                  {"Height", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
+                                  {"Width", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
+                                  {"Flattening", LKS_ATTR_INTEGER, 0, 1, false, 0, NULL}};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {
@@ -28,13 +28,13 @@ static lks_status infer(lks_node *node, lks_error *err)
 static void place(lks_builder *b, const lks_node *node)
 {
     (void)node;
-    b->site->out_form = b->site->in_form;
+    b->site->out_form = b->site->in_form[0];
 }
 
 static void forward(lks_builder *b, const lks_node *node)
 {
     (void)node;
-    b->site->out = b->site->in;
+    b->site->out = b->site->in[0];
 }
 
 static void backward(lks_builder *b, const lks_node *node)

@@ -51,6 +51,6 @@ lks_status lks_window_infer(lks_node *node, lks_window w, int64_t channels, lks_
 
 void lks_window_place(lks_builder *b, const lks_node *node)
 {
-    b->site->in_form = lks_image_form(node->input_shape[0]);
+    b->site->in_form[0] = lks_image_form(node->input_shape[0]);
     b->site->out_form = lks_image_form(node->shape);
 }

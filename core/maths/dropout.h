@@ -15,9 +15,9 @@ typedef struct {
     uint32_t start, stride;
 } lks_mask;
 
-LKS_FN lks_mask lks_event_mask(const lks_step *step, int node, int event)
+LKS_FN lks_mask lks_event_mask(const lks_step *step, int stream, int event)
 {
-    lks_mask mask = {step->dropout_key[0] + (uint32_t)(step->first + event), step->dropout_key[1] + (uint32_t)node};
+    lks_mask mask = {step->dropout_key[0] + (uint32_t)(step->first + event), step->dropout_key[1] + (uint32_t)stream};
     LKS_SCRAMBLE(mask.start);
     LKS_SCRAMBLE(mask.stride);
     mask.stride += mask.start;

@@ -55,6 +55,9 @@ LKS_FN void lks_apply_map(lks_map map, lks_activation activation, const lks_num 
     case LKS_MAP_SLOPE: /* (gradient, at) */
         out[0] = lks_slope(activation, in[1], in[0]);
         break;
+    case LKS_MAP_ADD:
+        out[0] = in[0] + in[1];
+        break;
     case LKS_MAP_NORMALISE: /* (x, mean, scale, beta) */
         out[0] = (in[0] - in[1]) * in[2] + in[3];
         break;

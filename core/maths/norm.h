@@ -16,18 +16,18 @@ LKS_FN lks_real *lks_column(lks_real *const *space, const lks_view *view, int co
     return space[view->space] + view->offset + column;
 }
 
-LKS_FN double lks_norm_rows(const lks_op *op, const lks_step *step)
+/* How many values each sum holds, unless the operands are packed: then they are counted along with the sums. */
+LKS_FN double lks_norm_count(const lks_op *op, const lks_step *step)
 {
-    return op->norm.frozen ? 0 : op->norm.global ? step->global_rows : step->rows;
+    return op->norm.frozen ? 0 : (double)op->in[0].positions * (op->norm.global ? step->global_rows : step->rows);
 }
 
 /* `space` holds the start of each lks_space. A frozen operation reads neither the step nor the sums. */
-LKS_FN void lks_norm_forward(const lks_op *op, const lks_step *step, lks_real *const *space, int column, double sum,
-                             double sum_of_squares)
+LKS_FN void lks_norm_forward(const lks_op *op, const lks_step *step, lks_real *const *space, int column, double count,
+                             double sum, double sum_of_squares)
 {
     lks_real *running_mean = lks_column(space, &op->out[LKS_NORM_RUNNING_MEAN], column);
     lks_real *running_variance = lks_column(space, &op->out[LKS_NORM_RUNNING_VARIANCE], column);
-    double rows = lks_norm_rows(op, step), count = rows * op->in[0].positions;
     double mean = (double)*running_mean, variance = (double)*running_variance;
     if (count > 1) {
         /* A short batch counts for its share of a full one. */
@@ -50,10 +50,9 @@ LKS_FN void lks_norm_forward(const lks_op *op, const lks_step *step, lks_real *c
         (lks_real)(inverse_spread * (double)*lks_column(space, &op->weights, column));
 }
 
-LKS_FN void lks_norm_backward(const lks_op *op, const lks_step *step, lks_real *const *space, int column, double sum,
-                              double sum_with_x)
+LKS_FN void lks_norm_backward(const lks_op *op, const lks_step *step, lks_real *const *space, int column, double count,
+                              double sum, double sum_with_x)
 {
-    double rows = lks_norm_rows(op, step), count = rows * op->in[0].positions;
     double mean = (double)*lks_column(space, &op->in[LKS_NORM_IN_MEAN], column);
     double inverse_spread = (double)*lks_column(space, &op->in[LKS_NORM_IN_INVERSE_SPREAD], column);
     double gamma_gradient = (sum_with_x - mean * sum) * inverse_spread;

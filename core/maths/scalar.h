@@ -4,11 +4,26 @@
 #define LKS_CORE_MATHS_SCALAR_H
 #include "core/maths/real.h"
 
+#include <stdint.h>
+
+#define LKS_LANES 1
 typedef lks_real lks_num;
 
 LKS_FN lks_num lks_splat(lks_real value)
 {
     return value;
+}
+
+LKS_FN lks_num lks_load(const lks_real *from)
+{
+    return *from;
+}
+
+/* Stores `count` lanes, or all if that is fewer. */
+LKS_FN void lks_store_some(lks_real *to, lks_num value, int64_t count)
+{
+    (void)count;
+    *to = value;
 }
 
 LKS_FN lks_num lks_exp(lks_num x)

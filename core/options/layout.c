@@ -17,6 +17,8 @@ typedef struct {
     double attr[LKS_MAX_ATTRS];
     bool activation_given;
     const char *width; /* a DENSE's formula; NULL if there is none */
+    const char *name, *source[LKS_MAX_INPUTS];
+    int source_count;
 } entry;
 
 typedef struct {
@@ -61,11 +63,23 @@ static lks_status refuse_first_word(const char *field, lks_error *err)
     return lks_word_choose("layer", field, words, &count, err);
 }
 
-static lks_status read_activation(const char *field, double *attr, lks_error *err)
+static lks_status read_word(const lks_attr *rule, const char *field, double *attr, lks_error *err)
 {
     int index = 0;
-    LKS_TRY(lks_word_choose("activation", field, lks_activation_names, &index, err));
+    LKS_TRY(
+        lks_word_choose(rule->words == lks_activation_names ? "activation" : "word", field, rule->words, &index, err));
     *attr = index;
+    return LKS_OK;
+}
+
+/* @name or <name. */
+static lks_status read_link(entry *e, const char *field, lks_error *err)
+{
+    if (field[0] == '@' && e->name != NULL)
+        return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" is a second name; is a comma missing?", field);
+    if (field[0] == '<' && e->source_count == LKS_MAX_INPUTS)
+        return lks_fail(err, LKS_ERR_INPUT, "it may have at most %d inputs", LKS_MAX_INPUTS);
+    *(field[0] == '@' ? &e->name : &e->source[e->source_count++]) = field + 1;
     return LKS_OK;
 }
 
@@ -78,7 +92,7 @@ static lks_status read_dense_field(entry *e, const char *field, lks_error *err)
                         word ? "activation" : "width");
     if (word) {
         e->activation_given = true;
-        return read_activation(field, &e->attr[LKS_DENSE_ACTIVATION], err);
+        return read_word(&e->layer->schema[LKS_DENSE_ACTIVATION], field, &e->attr[LKS_DENSE_ACTIVATION], err);
     }
     double width = 0;
     e->width = field;
@@ -105,8 +119,8 @@ static lks_status read_field(entry *e, int position, const char *field, lks_erro
     if (position >= e->layer->attr_count)
         return refuse_field_count(e->layer, "many", err);
     const lks_attr *rule = &e->layer->schema[position];
-    if (rule->type == LKS_ATTR_ACTIVATION)
-        return read_activation(field, &e->attr[position], err);
+    if (rule->type == LKS_ATTR_WORD)
+        return read_word(rule, field, &e->attr[position], err);
     if (lks_word_find(field, lks_activation_names) >= 0 && rule->required)
         return refuse_field_count(e->layer, "few", err);
     lks_status status = (rule->type == LKS_ATTR_REAL ? lks_text_real : lks_text_whole)(field, rule->min, rule->max,
@@ -134,7 +148,7 @@ static lks_status read_entry(entry *e, char *text, lks_error *err)
         e->attr[i] = e->layer->schema[i].fallback;
     int given = 0;
     for (; field != NULL; field = lks_text_next(&text, "|"))
-        LKS_TRY(read_field(e, given++, field, err));
+        LKS_TRY(field[0] == '@' || field[0] == '<' ? read_link(e, field, err) : read_field(e, given++, field, err));
     if (e->layer != &lks_layer_dense && given < e->layer->attr_count && e->layer->schema[given].required)
         return refuse_field_count(e->layer, "few", err);
     return LKS_OK;
@@ -175,6 +189,23 @@ lks_status lks_layout_check(const char *text, lks_error *err)
     return status;
 }
 
+static bool describes_graph(const layout *l)
+{
+    bool graph = false;
+    for (const entry *e = l->entry; e < l->entry + l->count; e++)
+        graph = graph || e->source_count > 0 || e->layer == &lks_layer_slice || e->layer == &lks_layer_reduce;
+    return graph;
+}
+
+bool lks_layout_is_graph(const char *text)
+{
+    layout l;
+    lks_error err;
+    bool graph = read_layout(text, &l, &err) == LKS_OK && describes_graph(&l);
+    free_layout(&l);
+    return graph;
+}
+
 /* The data's shape as the first layer that cares about shapes would take it. */
 static lks_shape shape_for(const layout *l, lks_shape data)
 {
@@ -194,8 +225,22 @@ static lks_shape shape_for(const layout *l, lks_shape data)
     return lks_shape_from_image(data.dim[0], data.dim[1], data.dim[2]);
 }
 
+static bool picks_its_input_shape(const layout *l)
+{
+    return l->entry->layer == &lks_layer_conv || l->entry->layer == &lks_layer_maxpool ||
+           lks_layer_is_recurrent(l->entry->layer);
+}
+
 static lks_status settle_input(lks_options *options, const layout *l, lks_shape data, lks_model *model, lks_error *err)
 {
+    if (model->net.named_count > 0 && options->input.axes > 0)
+        return lks_fail(
+            err, LKS_ERR_INPUT,
+            "InputLayout: named and masked inputs take their shapes from the data; leave it out, or use RESHAPE");
+    if (model->net.named_count > 0)
+        return LKS_OK;
+    if (describes_graph(l) && options->input.axes == 0 && !picks_its_input_shape(l))
+        return lks_net_add_input(&model->net, "x", data, false, err);
     lks_shape input = model->net.input = options->input.axes > 0 ? options->input : shape_for(l, data);
     if (lks_shape_size(input) != model->variables.count)
         return lks_fail(err, LKS_ERR_INPUT,
@@ -223,6 +268,22 @@ static lks_status settle_width(entry *e, const lks_model *model, lks_error *err)
     return LKS_OK;
 }
 
+static lks_status link_entry(const entry *e, lks_net *net, lks_error *err)
+{
+    lks_sources sources = {e->source_count, {0}};
+    int index = net->node_count;
+    lks_status status = LKS_OK;
+    for (int i = 0; i < sources.count && status == LKS_OK; i++)
+        status = lks_net_find(net, e->source[i], &sources.index[i], err);
+    if (status == LKS_OK) {
+        LKS_TRY(lks_net_add(net, e->layer, e->attr, sources.count > 0 ? &sources : NULL, err));
+        status = e->name ? lks_net_name_last(net, e->name, err) : LKS_OK;
+    }
+    if (status != LKS_OK)
+        lks_error_prefix(err, "layer %d (%s)", index, e->layer->keyword);
+    return status;
+}
+
 static lks_status add_entry(lks_options *options, entry *e, bool last, lks_model *model, lks_error *err)
 {
     if (e->layer == &lks_layer_dense && settle_width(e, model, err) != LKS_OK) {
@@ -241,14 +302,22 @@ static lks_status add_entry(lks_options *options, entry *e, bool last, lks_model
                                  "rememberState=1 is trained and written as 0: each event starts from a zero state, "
                                  "since shuffled events have no predecessor"));
     }
-    return lks_net_add(&model->net, e->layer, e->attr, NULL, err);
+    return link_entry(e, &model->net, err);
 }
 
 static lks_status add_entries(lks_options *options, layout *l, lks_model *model, lks_error *err)
 {
     for (int i = 0; i < l->count; i++)
         LKS_TRY(add_entry(options, &l->entry[i], i == l->count - 1, model, err));
+    LKS_TRY(lks_net_check_used(&model->net, err));
     lks_shape output = lks_net_output(&model->net);
+    const lks_node *last = &model->net.node[l->count - 1];
+    if (lks_shape_size(output) != lks_model_outputs(model) && last->layer == &lks_layer_dense && output.axes > 1)
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "layer %d (DENSE): its input has shape %s and its output %s, but this %s task needs %d; put "
+                        "RESHAPE|FLAT, or a REDUCE, before the DENSE layers",
+                        last->index, lks_shape_format(last->input_shape[0]).text, lks_shape_format(output).text,
+                        lks_task_names[model->task], lks_model_outputs(model));
     if (lks_shape_size(output) != lks_model_outputs(model))
         return lks_fail(err, LKS_ERR_INPUT,
                         "layer %d (%s): its output has shape %s, but this %s task needs %d; end the layout with "
@@ -272,21 +341,4 @@ lks_status lks_layout_build(lks_options *options, lks_shape data_shape, lks_mode
         lks_error_prefix(err, "Layout");
     free_layout(&l);
     return status;
-}
-
-void lks_layout_print(const lks_net *net, FILE *out)
-{
-    for (int n = 0; n < net->node_count; n++) {
-        const lks_node *node = &net->node[n];
-        int fields = node->layer->attr_count;
-        fprintf(out, "%s%s", n > 0 ? "," : "", node->layer->keyword);
-        if (node->layer == &lks_layer_reshape)
-            fields = node->attr[LKS_RESHAPE_FLAT] != 0 ? 0 : LKS_RESHAPE_FLAT;
-        if (fields == 0)
-            fputs("|FLAT", out);
-        for (int i = 0; i < fields; i++)
-            fprintf(out, "|%s",
-                    node->layer->schema[i].type == LKS_ATTR_ACTIVATION ? lks_activation_names[(int)node->attr[i]]
-                                                                       : lks_number_format(node->attr[i]).text);
-    }
 }

@@ -15,6 +15,9 @@ lks_status lks_phase_describe(const lks_phase *phase, const char *prefix, lks_pa
 lks_status lks_layout_check(const char *text, lks_error *err);
 /* Builds model->net from options->layout, and adds to the notes. */
 lks_status lks_layout_build(lks_options *options, lks_shape data_shape, lks_model *model, lks_error *err);
+/* Whether it names inputs, slices or reduces, and so needs the data's own shape and mask. */
+bool lks_layout_is_graph(const char *text);
+void lks_layout_print_node(const lks_net *net, int index, FILE *out);
 void lks_layout_print(const lks_net *net, FILE *out);
 
 /* Fills model->transforms; with no model, checks the syntax alone. */

@@ -58,7 +58,7 @@ static lks_status settle_phase(lks_options *options, lks_phase *phase, int layer
 static lks_status respell(lks_options *options, const lks_model *model, lks_error *err)
 {
     lks_text text;
-    options->input = model->net.input;
+    options->input = model->net.named_count > 0 ? (lks_shape){0} : model->net.input;
     LKS_TRY(lks_text_open(&text, err));
     lks_layout_print(&model->net, text.stream);
     LKS_TRY(lks_text_close(&text, &options->layout, err));

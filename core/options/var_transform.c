@@ -111,6 +111,27 @@ static char *next_outside_brackets(char **rest, const char *separators)
     return *piece == '\0' ? NULL : piece;
 }
 
+/* Fitted to each row of a set apart, these would make the order of the rows matter. */
+static lks_status refuse_sets(const lks_model *model, lks_transform_kind kind, const int *columns, int count,
+                              lks_error *err)
+{
+    if (!lks_net_is_graph(&model->net))
+        return LKS_OK;
+    lks_value_role *roles = calloc((size_t)model->variables.count, sizeof *roles);
+    if (roles == NULL)
+        return lks_out_of_memory(err);
+    lks_net_value_roles(&model->net, roles);
+    lks_status status = LKS_OK;
+    for (int i = 0; i < count && status == LKS_OK; i++)
+        if (columns[i] < model->variables.count && roles[columns[i]].in_set)
+            status = lks_fail(err, LKS_ERR_INPUT,
+                              "%s cannot take \"%.80s\", which is in a set of rows; use N or S for those, and list the "
+                              "other variables, as in %s(a,b)",
+                              lks_transform_names[kind], model->variables.item[columns[i]].label, spellings[kind][0]);
+    free(roles);
+    return status;
+}
+
 static lks_status add_step(lks_model *model, int kind, char *list, lks_error *err)
 {
     lks_chain *chain = &model->transforms;
@@ -122,8 +143,10 @@ static lks_status add_step(lks_model *model, int kind, char *list, lks_error *er
     for (char *name; status == LKS_OK && !everything && (name = next_outside_brackets(&list, ",")) != NULL;)
         status = pick(model, name, picked, err);
     for (int i = 0; status == LKS_OK && i < total; i++)
-        if (everything ? i < usual : picked[i])
+        if ((everything ? i < usual : picked[i]) && (i < chain->variables - chain->masks || i >= chain->variables))
             columns[count++] = i;
+    if (status == LKS_OK && !lks_transform_rescales((lks_transform_kind)kind))
+        status = refuse_sets(model, (lks_transform_kind)kind, columns, count, err);
     if (status == LKS_OK)
         status = lks_chain_add(chain, (lks_transform_kind)kind, columns, count, err);
     free(picked);
@@ -163,6 +186,7 @@ lks_status lks_var_transform_read(const char *text, lks_model *model, lks_error 
     if (model != NULL) {
         lks_chain_free(&model->transforms);
         model->transforms = (lks_chain){.variables = model->variables.count, .targets = model->targets.count};
+        model->transforms.masks = (int)(lks_shape_size(model->net.input) - lks_net_mask_offset(&model->net, 0));
     }
     lks_status status = LKS_OK;
     for (char *step; status == LKS_OK && (step = next_outside_brackets(&rest, ",+")) != NULL;)
@@ -178,7 +202,8 @@ void lks_var_transform_print(const lks_chain *chain, FILE *out)
     for (int s = 0; s < chain->step_count; s++) {
         const lks_transform *step = &chain->step[s];
         fprintf(out, "%s%s", s > 0 ? "," : "", spellings[step->kind][0]);
-        if (step->count == default_columns(chain, s, step->kind) && step->column[step->count - 1] == step->count - 1)
+        int usual = default_columns(chain, s, step->kind);
+        if (step->count == usual - chain->masks && step->column[step->count - 1] < usual)
             continue;
         for (int i = 0; i < step->count; i++) {
             bool target = step->column[i] >= chain->variables;

@@ -52,6 +52,7 @@ typedef struct {
 /* Applied first to last. Start from {0}, and set the two counts. */
 typedef struct {
     int variables, targets;
+    int masks; /* the last variables, which no step takes; may be left 0 */
     lks_transform step[LKS_MAX_TRANSFORMS];
     int step_count;
 } lks_chain;

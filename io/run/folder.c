@@ -189,11 +189,7 @@ lks_status lks_folder_save(lks_folder *folder, lks_run *run, lks_state *state, l
 {
     /* It borrows all but the net from the run's model, which other threads may be reading. */
     lks_model model = run->model;
-    const lks_net *layers = &run->model.net;
-    model.net = (lks_net){.input = layers->input};
-    lks_status status = LKS_OK;
-    for (const lks_node *node = layers->node; node < layers->node + layers->node_count && status == LKS_OK; node++)
-        status = lks_net_add(&model.net, node->layer, node->attr, node->input, err);
+    lks_status status = lks_net_copy(&run->model.net, &model.net, err);
     if (status == LKS_OK)
         status = save_files(folder, run, state, outcome, &model, err);
     lks_net_free(&model.net);

@@ -36,7 +36,7 @@ static lks_status add_axis(lks_array *array, int axis, int64_t size, lks_error *
     return LKS_OK;
 }
 
-static lks_status read_idx(lks_input *input, const unsigned char *start, lks_array *array, lks_error *err)
+static lks_status read_idx(lks_shard_input *input, const unsigned char *start, lks_array *array, lks_error *err)
 {
     if (!idx_number(start[2], &array->spec.number))
         return lks_fail(err, LKS_ERR_INPUT, "it is neither NPY nor IDX");
@@ -112,7 +112,7 @@ static lks_status parse_npy(const char *header, lks_array *array, lks_error *err
     return LKS_OK;
 }
 
-static lks_status read_npy(lks_input *input, lks_array *array, lks_error *err)
+static lks_status read_npy(lks_shard_input *input, lks_array *array, lks_error *err)
 {
     unsigned char rest[8] = {0}; /* two more bytes of the magic, the version, the header's length */
     LKS_TRY(lks_input_read(input, rest, 6, NULL, err));
@@ -129,7 +129,7 @@ static lks_status read_npy(lks_input *input, lks_array *array, lks_error *err)
     return status;
 }
 
-lks_status lks_array_open(lks_input *input, lks_array *array, lks_error *err)
+lks_status lks_array_open(lks_shard_input *input, lks_array *array, lks_error *err)
 {
     unsigned char start[4];
     *array = (lks_array){0};
@@ -149,8 +149,8 @@ lks_status lks_array_open(lks_input *input, lks_array *array, lks_error *err)
 }
 
 /* In Fortran order each value of an event has a run of its own, and the first axis counts those runs fastest. */
-static lks_status read_by_column(lks_input *input, const lks_array *array, int64_t start, int64_t first, int64_t count,
-                                 char *run, char *rows, lks_error *err)
+static lks_status read_by_column(lks_shard_input *input, const lks_array *array, int64_t start, int64_t first,
+                                 int64_t count, char *run, char *rows, lks_error *err)
 {
     lks_shape shape = array->spec.shape;
     int64_t values = lks_shape_size(shape), item = array->item_bytes;
@@ -166,7 +166,7 @@ static lks_status read_by_column(lks_input *input, const lks_array *array, int64
     return LKS_OK;
 }
 
-lks_status lks_array_copy(lks_input *input, const lks_array *array, const char *name, lks_writer *writer,
+lks_status lks_array_copy(lks_shard_input *input, const lks_array *array, const char *name, lks_writer *writer,
                           lks_error *err)
 {
     enum { BLOCK_BYTES = 1 << 20, COLUMN_BLOCK_BYTES = 1 << 24 };

@@ -12,9 +12,9 @@ typedef struct {
 
 bool lks_is_array(const unsigned char *start, size_t size);
 /* Reads the header. */
-lks_status lks_array_open(lks_input *input, lks_array *array, lks_error *err);
+lks_status lks_array_open(lks_shard_input *input, lks_array *array, lks_error *err);
 /* Copies the rest into a new dataset. */
-lks_status lks_array_copy(lks_input *input, const lks_array *array, const char *name, lks_writer *writer,
+lks_status lks_array_copy(lks_shard_input *input, const lks_array *array, const char *name, lks_writer *writer,
                           lks_error *err);
 
 #endif

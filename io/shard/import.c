@@ -52,7 +52,7 @@ lks_status lks_format_of(const char *path, lks_format *format, lks_error *err)
 {
     unsigned char start[4200] = {0};
     size_t size;
-    lks_input input;
+    lks_shard_input input;
     lks_team alone = {0};
     lks_status status = lks_input_open(&input, path, &alone, err);
     if (status == LKS_OK)
@@ -80,7 +80,7 @@ static lks_status begin_file(importer *im, int group, const char *shown_as, lks_
 static lks_status import_table(importer *im, const lks_listed_file *file, const lks_table_config *table, lks_error *err)
 {
     lks_writer writer;
-    lks_input input = {0};
+    lks_shard_input input = {0};
     lks_status status = begin_file(im, file->group, file->path, &writer, err);
     if (status == LKS_OK)
         status = lks_input_open(&input, file->path, im->team, err);
@@ -94,7 +94,7 @@ static lks_status import_table(importer *im, const lks_listed_file *file, const 
 static lks_status read_array(const importer *im, const char *path, const char *name, lks_writer *writer, int *axes,
                              lks_error *err)
 {
-    lks_input input;
+    lks_shard_input input;
     lks_array array = {0};
     lks_status status = lks_input_open(&input, path, im->team, err);
     if (status == LKS_OK)

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-lks_status lks_input_open(lks_input *input, const char *path, const lks_team *team, lks_error *err)
+lks_status lks_input_open(lks_shard_input *input, const char *path, const lks_team *team, lks_error *err)
 {
     struct stat facts;
-    *input = (lks_input){.team = team};
+    *input = (lks_shard_input){.team = team};
     bool found = stat(path, &facts) == 0;
     if (found && !S_ISREG(facts.st_mode))
         return lks_fail(err, LKS_ERR_INPUT, "it is %s", S_ISDIR(facts.st_mode) ? "a folder" : "not a regular file");
@@ -17,14 +17,14 @@ lks_status lks_input_open(lks_input *input, const char *path, const lks_team *te
     return LKS_OK;
 }
 
-void lks_input_close(lks_input *input)
+void lks_input_close(lks_shard_input *input)
 {
     if (input->file)
         gzclose(input->file);
     input->file = NULL;
 }
 
-lks_status lks_input_read(lks_input *input, void *bytes, size_t size, size_t *got, lks_error *err)
+lks_status lks_input_read(lks_shard_input *input, void *bytes, size_t size, size_t *got, lks_error *err)
 {
     int failure;
     size_t count = gzfread(bytes, 1, size, input->file);

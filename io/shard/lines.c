@@ -83,7 +83,7 @@ static void *grow_cell(void *cell, size_t size)
     return size <= LKS_MAX_CELL_BYTES ? realloc(cell, size) : NULL;
 }
 
-static lks_status split(lks_input *input, struct csv_parser *parser, splitter *s, char *piece, lks_error *err)
+static lks_status split(lks_shard_input *input, struct csv_parser *parser, splitter *s, char *piece, lks_error *err)
 {
     size_t size;
     LKS_TRY(lks_input_read(input, piece, PIECE_BYTES, &size, err));
@@ -108,7 +108,7 @@ static lks_status split(lks_input *input, struct csv_parser *parser, splitter *s
     return s->status;
 }
 
-lks_status lks_lines_read(lks_input *input, lks_line_visitor visit, void *context, lks_error *err)
+lks_status lks_lines_read(lks_shard_input *input, lks_line_visitor visit, void *context, lks_error *err)
 {
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL);

@@ -15,6 +15,6 @@ typedef struct {
 typedef lks_status (*lks_line_visitor)(void *context, const lks_line *line, lks_error *err);
 
 /* Visits each row that is not empty. */
-lks_status lks_lines_read(lks_input *input, lks_line_visitor visit, void *context, lks_error *err);
+lks_status lks_lines_read(lks_shard_input *input, lks_line_visitor visit, void *context, lks_error *err);
 
 #endif

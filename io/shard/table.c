@@ -235,7 +235,7 @@ static lks_status take_line(void *context, const lks_line *line, lks_error *err)
     return is_comment ? LKS_OK : add_row(t, line, err);
 }
 
-static lks_status copy(table *t, lks_input *input, lks_error *err)
+static lks_status copy(table *t, lks_shard_input *input, lks_error *err)
 {
     LKS_TRY(lks_columns_parse(t->config, &t->pool, &t->columns, err));
     if (t->config->selectors.labels)
@@ -251,7 +251,7 @@ static lks_status copy(table *t, lks_input *input, lks_error *err)
     return flush(t, err);
 }
 
-lks_status lks_table_copy(lks_input *input, const lks_table_config *config, lks_writer *writer, lks_error *err)
+lks_status lks_table_copy(lks_shard_input *input, const lks_table_config *config, lks_writer *writer, lks_error *err)
 {
     table t = {.config = config, .writer = writer};
     lks_status status = copy(&t, input, err);

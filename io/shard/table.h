@@ -16,6 +16,6 @@ typedef struct {
 } lks_table_config;
 
 /* Applies --labels too. Messages leave the file's name to the caller. */
-lks_status lks_table_copy(lks_input *input, const lks_table_config *config, lks_writer *writer, lks_error *err);
+lks_status lks_table_copy(lks_shard_input *input, const lks_table_config *config, lks_writer *writer, lks_error *err);
 
 #endif

@@ -14,6 +14,8 @@ enum { LKS_XML_VERSION = 1 };
 #define LKS_XML_INSERTED "LockstepInserted" /* on a ReshapeLayer that only TMVA needs */
 #define LKS_XML_NAME "LockstepName"         /* on a variable whose name TMVA would not take */
 #define LKS_XML_STANDARDISE "LockstepStandardise"
+#define LKS_XML_GRAPH "LockstepGraph" /* on Weights whose layers are ours, as they stand */
+#define LKS_XML_INPUTS "Inputs"
 
 /* One letter for each value of lks_loss, lks_init, lks_penalty and lks_task. */
 #define LKS_XML_LOSSES "CRS"

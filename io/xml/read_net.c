@@ -1,6 +1,6 @@
 /* The layers of the Weights section, as TMVA's Reader would run them. */
 #include "core/options/words.h"
-#include "io/xml/reader.h"
+#include "io/xml/graph.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -149,7 +149,10 @@ static lks_status read_layer(const xmlNode *element, walk *w, lks_error *err)
     double attr[LKS_MAX_ATTRS] = {0};
     LKS_TRY(read_kind(element, &layer, attr, err));
     bool inserted = layer == &lks_layer_reshape && lks_attribute(element, LKS_XML_INSERTED, NULL) != NULL;
-    if (inserted) {
+    if (lks_attribute(element->parent, LKS_XML_GRAPH, NULL) != NULL) {
+        LKS_TRY(lks_read_linked_layer(element, w->net, layer, attr, err));
+        LKS_TRY(read_params(element, last_node(w->net), err));
+    } else if (inserted) {
         /* Our layers need no help. */
     } else if (lks_first_child(element, lks_layer_bnorm.element) != NULL) {
         LKS_TRY(add_original(element, layer, attr, w->net, err));
@@ -188,11 +191,17 @@ lks_status lks_read_net(const xmlNode *weights, lks_model *model, lks_error *err
     int depth = 0;
     walk w = {.net = &model->net};
     LKS_TRY(read_input(weights, &model->net.input, err));
+    LKS_TRY(lks_read_inputs(lks_first_child(weights->parent, LKS_XML_INPUTS), &model->net, err));
     LKS_TRY(lks_read_count(weights, "NetDepth", NULL, &depth, err));
     for (const xmlNode *element = lks_first_child(weights, NULL); element; element = lks_next_sibling(element, NULL))
         LKS_TRY(read_layer(element, &w, err));
     if (model->net.node_count == 0)
         return lks_refuse(weights, err, "the net has no layers");
+    LKS_TRY(lks_at_line(weights, lks_net_check_used(&model->net, err), err));
+    if (lks_net_is_graph(&model->net) && lks_attribute(weights, LKS_XML_GRAPH, NULL) == NULL)
+        return lks_refuse(
+            weights, err,
+            "the net is none that TMVA runs, as when a DenseLayer follows an image without a flat ReshapeLayer");
     lks_shape output = lks_net_output(&model->net);
     if (model->task == LKS_BINARY && output.axes == 1 && output.dim[0] > 1)
         return keep_first_output(weights, &model->net, err);

@@ -30,6 +30,11 @@ static bool has_distinct_names(const lks_variables *list, lks_error *why)
 
 bool lks_xml_suits_reader(const lks_model *model, lks_error *why)
 {
+    if (lks_net_is_graph(&model->net)) {
+        lks_error_set(why, "TMVA's Reader will refuse this model, which is more than a chain of its layers; `lockstep "
+                           "export` gives it as ONNX or C");
+        return false;
+    }
     if (lks_chain_target_steps(&model->transforms, model->transforms.step_count) > 1) {
         lks_error_set(why, "TMVA's Reader will refuse this model: several steps of VarTransform take targets, and it "
                            "would undo only the first");

@@ -1,5 +1,5 @@
 /* The Weights section. TMVA has no single order for values, so reshapes are inserted wherever a layer needs another. */
-#include "io/xml/writer.h"
+#include "io/xml/graph.h"
 
 #include <string.h>
 
@@ -12,9 +12,11 @@ typedef struct {
 } lowering;
 
 /* Leaves the element open. */
-static void open_layer(lks_writer *w, const lks_node *node)
+static void open_layer(lks_writer *w, const lks_node *node, bool linked)
 {
     lks_write_open(w, node->layer->element);
+    if (linked)
+        lks_write_links(w, node);
     for (int i = 0; i < node->layer->attr_count; i++)
         lks_write_number(w, node->layer->schema[i].name, node->attr[i]);
     if (node->layer == &lks_layer_lstm)
@@ -33,7 +35,7 @@ static void put_layer(lowering *l, const lks_node *node, bool inserted)
     l->layers++;
     if (l->w == NULL)
         return;
-    open_layer(l->w, node);
+    open_layer(l->w, node, false);
     if (inserted)
         lks_write_number(l->w, LKS_XML_INSERTED, 1);
     lks_write_close(l->w);
@@ -74,8 +76,8 @@ static void put_stand_in(lowering *l, const lks_node *norm)
     lks_net net = {0};
     w->status = lks_xml_stand_in(norm, &net, w->err);
     if (w->status == LKS_OK) {
-        open_layer(w, &net.node[0]);
-        open_layer(w, norm);
+        open_layer(w, &net.node[0], false);
+        open_layer(w, norm, false);
         lks_write_close(w);
         lks_write_close(w);
     }
@@ -114,8 +116,19 @@ static void lower(lowering *l, const lks_node *node)
     l->held = out;
 }
 
+static int write_graph(lks_writer *w, const lks_net *net)
+{
+    for (int n = 0; w != NULL && n < net->node_count; n++) {
+        open_layer(w, &net->node[n], true);
+        lks_write_close(w);
+    }
+    return net->node_count;
+}
+
 static int lower_net(lks_writer *w, const lks_net *net)
 {
+    if (lks_net_is_graph(net))
+        return write_graph(w, net);
     lowering l = {w, 0, lks_shape_as_image(net->input), net->input.axes == 1 ? FLAT : IMAGE};
     for (int n = 0; n < net->node_count; n++)
         lower(&l, &net->node[n]);
@@ -129,7 +142,10 @@ void lks_write_net(lks_writer *w, const lks_model *model)
     const int64_t *in = image.dim;
     bool flat = model->net.input.axes == 1;
     double batch = model->batch_size > 0 ? model->batch_size : 1;
+    lks_write_inputs(w, &model->net);
     lks_write_open(w, "Weights");
+    if (lks_net_is_graph(&model->net))
+        lks_write_number(w, LKS_XML_GRAPH, 1);
     lks_write_number(w, "NetDepth", lower_net(NULL, &model->net));
     lks_write_number(w, "InputDepth", (double)in[0]);
     lks_write_number(w, "InputHeight", (double)in[1]);

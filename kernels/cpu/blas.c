@@ -13,7 +13,7 @@
 static void product(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
-    int rows = (int)((last - first) * op->out[0].positions), width = op->out[0].width;
+    int rows = (int)lks_row_count(worker, op, &op->out[0], first, last), width = op->out[0].width;
     cblas_dgemm(CblasRowMajor, CblasNoTrans, op->transposed ? CblasTrans : CblasNoTrans, rows, width, op->in[0].width,
                 1, lks_at(worker, &op->in[0], first, 0), (int)op->in[0].stride, lks_at(worker, &op->weights, 0, 0),
                 (int)op->weights.stride, op->accumulate, lks_at(worker, &op->out[0], first, 0), (int)op->out[0].stride);
@@ -29,17 +29,20 @@ static void product(const lks_call *call, lks_worker *worker, int64_t first, int
 static void outer(const lks_call *call, lks_worker *worker)
 {
     const lks_op *op = &call->op;
-    int depth = worker->step->rows * op->in[0].positions, width = op->in[1].width;
-    int64_t first = lks_share_start(op->in[0].width, worker->index, worker->count);
-    int64_t last = lks_share_start(op->in[0].width, worker->index + 1, worker->count);
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)(last - first), width, depth, 1,
-                lks_at(worker, &op->in[0], 0, 0) + first, (int)op->in[0].stride, lks_at(worker, &op->in[1], 0, 0),
-                (int)op->in[1].stride, 0, lks_at(worker, &op->out[0], 0, first), (int)op->out[0].stride);
+    int64_t top = lks_share_start(op->in[0].width, worker->index, worker->count);
+    int64_t bottom = lks_share_start(op->in[0].width, worker->index + 1, worker->count);
     double *bias = worker->index == 0 ? lks_at(worker, &op->out[1], 0, 0) : NULL;
-    for (int c = 0; bias && c < width; c++) {
-        bias[c] = 0;
-        for (int row = 0; row < depth; row++)
-            bias[c] += lks_at(worker, &op->in[1], 0, row)[c];
+    for (int run = 0, width = op->in[1].width; run < lks_run_count(worker, op); run++) {
+        int64_t first, depth = lks_run_rows(worker, op, run, &first);
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)(bottom - top), width, (int)depth, 1,
+                    lks_at(worker, &op->in[0], first, 0) + top, (int)op->in[0].stride,
+                    lks_at(worker, &op->in[1], first, 0), (int)op->in[1].stride, run > 0,
+                    lks_at(worker, &op->out[0], 0, top), (int)op->out[0].stride);
+        for (int c = 0; bias && c < width; c++) {
+            bias[c] = run > 0 ? bias[c] : 0;
+            for (int64_t row = 0; row < depth; row++)
+                bias[c] += lks_at(worker, &op->in[1], first, row)[c];
+        }
     }
 }
 

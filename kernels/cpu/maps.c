@@ -89,7 +89,8 @@ static void map(const lks_call *call, lks_worker *worker, int64_t first, int64_t
         in[i] = lks_matrix_of(worker, &op->in[i], first);
     for (int i = 0; i < LKS_OP_OUTPUTS; i++)
         out[i] = lks_matrix_of(worker, &op->out[i], first);
-    lks_map_rows(op->map, op->activation, in, out, (last - first) * op->out[0].positions, op->out[0].width);
+    lks_map_rows(op->map, op->activation, in, out, lks_row_count(worker, op, &op->out[0], first, last),
+                 op->out[0].width);
 }
 
 static void dropout(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
@@ -97,11 +98,12 @@ static void dropout(const lks_call *call, lks_worker *worker, int64_t first, int
     const lks_op *op = &call->op;
     uint32_t threshold = lks_mask_threshold(op->chance);
     float gain = (float)(1 / (1 - op->chance));
-    int64_t width = op->out[0].width;
-    for (int64_t e = first; e < last; e++) {
-        lks_mask mask = lks_event_mask(worker->step, op->node, (int)e);
-        const float *in = lks_at(worker, &op->in[0], e, 0), *slope = lks_at(worker, &op->slope, e, 0);
-        float *out = lks_at(worker, &op->out[0], e, 0);
+    for (int64_t e = first, row = 0, rows; e < last; e++, row += rows) {
+        lks_mask mask = lks_event_mask(worker->step, op->stream, (int)e);
+        const float *in = lks_at(worker, &op->in[0], first, row), *slope = lks_at(worker, &op->slope, first, row);
+        float *out = lks_at(worker, &op->out[0], first, row);
+        rows = lks_row_count(worker, op, &op->out[0], e, e + 1);
+        int64_t width = rows * op->out[0].width;
         lks_bits counters = mask.start + (lks_bits)lks_lane_numbers() * mask.stride;
         for (int64_t c = 0; c < width; c += LKS_LANES, counters += LKS_LANES * mask.stride) {
             lks_bits bits = counters;

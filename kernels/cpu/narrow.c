@@ -100,7 +100,6 @@ static void store_result(const lks_product *p, lks_matrix result)
             for (int64_t row = 0; row < rows; row++)
                 to[row * stride] += from[row] + bias;
         } else {
-            LKS_PRAGMA(GCC unroll 4)
             for (int64_t row = 0; row < rows; row++)
                 to[row * stride] = from[row] + bias;
         }

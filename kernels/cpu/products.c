@@ -57,7 +57,7 @@ static void turn_weights(const lks_call *call, lks_worker *worker)
 static void product(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
-    lks_multiply(&(lks_product){.rows = (last - first) * op->out[0].positions,
+    lks_multiply(&(lks_product){.rows = lks_row_count(worker, op, &op->out[0], first, last),
                                 .depth = op->in[0].width,
                                 .columns = op->out[0].width,
                                 .a = lks_at(worker, &op->in[0], first, 0),
@@ -83,22 +83,25 @@ static int64_t thread_share(int64_t total, int64_t unit, const lks_worker *worke
 static void outer(const lks_call *call, lks_worker *worker)
 {
     const lks_op *op = &call->op;
-    lks_matrix gradient = lks_matrix_of(worker, &op->in[1], 0);
-    int64_t depth = (int64_t)worker->step->rows * op->in[0].positions, rows, columns;
-    int64_t row = thread_share(op->in[0].width, 1, worker, &rows);
-    lks_multiply(&(lks_product){.rows = rows,
-                                .depth = depth,
-                                .columns = op->in[1].width,
-                                .a = lks_at(worker, &op->in[0], 0, 0) + row,
-                                .a_rows.stride = 1,
-                                .a_depth.stride = op->in[0].stride,
-                                .b = gradient,
-                                .c = lks_from(lks_matrix_of(worker, &op->out[0], 0), row, 0)},
-                 worker->scratch);
-    int64_t column = thread_share(op->in[1].width, LKS_ALIGN, worker, &columns);
-    if (op->out[1].space != LKS_NOWHERE)
-        lks_sum_columns(lks_from(gradient, 0, column), lks_at(worker, &op->out[1], 0, 0) + column, false, depth,
-                        columns);
+    int64_t rows, row = thread_share(op->in[0].width, 1, worker, &rows);
+    int64_t columns, column = thread_share(op->in[1].width, LKS_ALIGN, worker, &columns);
+    for (int run = 0; run < lks_run_count(worker, op); run++) {
+        int64_t first, depth = lks_run_rows(worker, op, run, &first);
+        lks_matrix gradient = lks_matrix_of(worker, &op->in[1], first);
+        lks_multiply(&(lks_product){.rows = rows,
+                                    .depth = depth,
+                                    .columns = op->in[1].width,
+                                    .a = lks_at(worker, &op->in[0], first, 0) + row,
+                                    .a_rows.stride = 1,
+                                    .a_depth.stride = op->in[0].stride,
+                                    .b = gradient,
+                                    .c = lks_from(lks_matrix_of(worker, &op->out[0], 0), row, 0),
+                                    .accumulate = run > 0},
+                     worker->scratch);
+        if (op->out[1].space != LKS_NOWHERE)
+            lks_sum_columns(lks_from(gradient, 0, column), lks_at(worker, &op->out[1], 0, 0) + column, run > 0, depth,
+                            columns);
+    }
 }
 
 void lks_install_products(lks_kernels *kernels)

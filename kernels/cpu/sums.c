@@ -1,5 +1,7 @@
-/* Sums down columns: of biases' gradients, and for batch norm. */
+/* Sums down columns: of biases' gradients, for batch norm, and reductions. */
 #include "kernels/cpu/simd.h"
+
+#include "kernels/host/reductions.h"
 
 /* Rows go in bands that stay in the first cache while each of their columns is summed. */
 enum { BAND = 64 };
@@ -50,8 +52,9 @@ static void norm_sums(const lks_call *call, lks_worker *worker, int64_t first, i
     const lks_op *op = &call->op;
     lks_matrix a = lks_matrix_of(worker, &op->in[0], first);
     lks_matrix b = lks_matrix_of(worker, &op->in[op->kind == LKS_OP_NORM_GRAD], first);
-    int64_t rows = (last - first) * op->in[0].positions, width = op->in[0].width;
+    int64_t rows = lks_row_count(worker, op, &op->in[0], first, last), width = op->in[0].width;
     double *sums = lks_partial_sums(call, worker, LKS_FP32);
+    sums[2 * width] += (double)rows;
     for (int64_t c = 0; c < width; c += LKS_LANES) {
         doubles plain = {0}, paired = {0};
         for (int64_t top = 0; top < rows; top += BAND)
@@ -67,4 +70,5 @@ static void norm_sums(const lks_call *call, lks_worker *worker, int64_t first, i
 void lks_install_sums(lks_kernels *kernels)
 {
     kernels->kernel[LKS_OP_NORM].events = kernels->kernel[LKS_OP_NORM_GRAD].events = norm_sums;
+    kernels->kernel[LKS_OP_REDUCE].events = kernels->kernel[LKS_OP_REDUCE_GRAD].events = lks_reduction_kernel;
 }

@@ -51,7 +51,8 @@ struct lks_kernel {
     /* Each thread, before its events of a pass. */
     void (*begin)(const lks_call *call, lks_worker *worker);
     /* A row-local operation on some events. CONV_FILTER adds them to its partial sum, which has the weights' gradient
-     * and then the bias's as rows of out[0].stride; NORM and NORM_GRAD to theirs, two rows of `width` doubles. */
+     * and then the bias's as rows of out[0].stride; NORM and NORM_GRAD to theirs, two rows of `width` doubles and the
+     * number of values in each sum. */
     void (*events)(const lks_call *call, lks_worker *worker, int64_t first, int64_t last);
     /* Each thread's share of the outputs, once all threads have done their events. For NORM and NORM_GRAD, thread 0
      * alone, with the whole sums in its partial ones. */

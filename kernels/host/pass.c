@@ -20,7 +20,7 @@ void lks_team_barrier(const lks_worker *worker)
 
 static void finish_norm(lks_team *team, lks_worker *worker, const lks_call *call)
 {
-    int64_t count = 2 * (int64_t)call->op.in[0].width;
+    int64_t count = 2 * (int64_t)call->op.in[0].width + 1;
     double *sums = lks_partial_sums(call, worker, team->kernels.precision);
     for (int t = 1; t < worker->count; t++) {
         const double *theirs = lks_partial_sums(call, &worker->team[t], team->kernels.precision);

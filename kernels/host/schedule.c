@@ -17,7 +17,8 @@ size_t lks_partial_bytes(const lks_op *op, lks_precision precision)
 {
     if (op->kind == LKS_OP_CONV_FILTER)
         return (size_t)((op->out[0].positions + 1) * op->out[0].stride) * lks_real_size(precision);
-    return op->kind == LKS_OP_NORM || op->kind == LKS_OP_NORM_GRAD ? 2 * (size_t)op->in[0].width * sizeof(double) : 0;
+    return op->kind == LKS_OP_NORM || op->kind == LKS_OP_NORM_GRAD ? (2 * (size_t)op->in[0].width + 1) * sizeof(double)
+                                                                   : 0;
 }
 
 static bool works_on_images(const lks_op *op)
@@ -33,7 +34,7 @@ static bool works_on_images(const lks_op *op)
     case LKS_OP_MAP:
     case LKS_OP_NORM:
     case LKS_OP_NORM_GRAD:
-        return op->in[0].positions > 1;
+        return op->in[0].positions > 1 && op->counts.space == LKS_NOWHERE;
     default:
         return false;
     }
@@ -56,7 +57,8 @@ static bool within(const lks_view *view, lks_view buffer)
 static void keep_in_cache(lks_schedule *schedule, const lks_program *program, int first, int last, lks_view buffer,
                           lks_setup *setup)
 {
-    if (buffer.space != LKS_WORK || buffer.event_stride == 0 || within(&program->output, buffer))
+    bool whole = buffer.positions == 1 || buffer.width == buffer.stride;
+    if (buffer.space != LKS_WORK || buffer.event_stride == 0 || !whole || within(&program->output, buffer))
         return;
     for (int c = 0; c < schedule->call_count; c++) {
         for (int i = 0; i < OPERAND_COUNT; i++) {

@@ -9,6 +9,9 @@
 #include "core/maths/maps.h"
 #include "core/maths/norm.h"
 #include "core/maths/update.h"
+#include "kernels/host/reductions.h"
+
+#include <string.h>
 
 /* Stores out[0](event, position, column) through the operation's activation or slope. */
 static void store(const lks_op *op, const lks_worker *w, int64_t event, int64_t position, int64_t column,
@@ -36,15 +39,13 @@ static void product(const lks_call *call, lks_worker *w, int64_t first, int64_t 
     const lks_op *op = &call->op;
     const lks_real *bias = lks_at(w, &op->bias, 0, 0), *weights = lks_at(w, &op->weights, 0, 0);
     int64_t k_stride = op->transposed ? 1 : op->weights.stride, n_stride = op->transposed ? op->weights.stride : 1;
-    for (int64_t e = first; e < last; e++) {
-        for (int p = 0; p < op->out[0].positions; p++) {
-            const lks_real *x = lks_at(w, &op->in[0], e, p);
-            for (int n = 0; n < op->out[0].width; n++) {
-                lks_real sum = (bias ? bias[n] : 0) + (op->accumulate ? lks_at(w, &op->out[0], e, p)[n] : 0);
-                for (int k = 0; k < op->in[0].width; k++)
-                    sum += x[k] * weights[k * k_stride + n * n_stride];
-                store(op, w, e, p, n, sum);
-            }
+    for (int64_t row = 0, rows = lks_row_count(w, op, &op->out[0], first, last); row < rows; row++) {
+        const lks_real *x = lks_at(w, &op->in[0], first, row);
+        for (int n = 0; n < op->out[0].width; n++) {
+            lks_real sum = (bias ? bias[n] : 0) + (op->accumulate ? lks_at(w, &op->out[0], first, row)[n] : 0);
+            for (int k = 0; k < op->in[0].width; k++)
+                sum += x[k] * weights[k * k_stride + n * n_stride];
+            store(op, w, first, row, n, sum);
         }
     }
 }
@@ -187,20 +188,55 @@ static void transpose(const lks_call *call, lks_worker *w, int64_t first, int64_
     }
 }
 
-/* Dropout sees an event as one position. */
+/* An event's values lie together, and are seen as one row. */
 static void dropout(const lks_call *call, lks_worker *w, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
-    for (int64_t e = first; e < last; e++) {
-        lks_mask mask = lks_event_mask(w->step, op->node, (int)e);
-        for (int c = 0; c < op->out[0].width; c++) {
+    for (int64_t e = first, row = 0, rows; e < last; e++, row += rows) {
+        lks_mask mask = lks_event_mask(w->step, op->stream, (int)e);
+        rows = lks_row_count(w, op, &op->out[0], e, e + 1);
+        for (int64_t c = 0; c < rows * op->out[0].width; c++) {
             bool kept = lks_mask_keeps(mask, lks_mask_threshold(op->chance), (uint32_t)c);
-            store(op, w, e, 0, c, kept ? lks_at(w, &op->in[0], e, 0)[c] * (lks_real)(1 / (1 - op->chance)) : 0);
+            store(op, w, first, row, c,
+                  kept ? lks_at(w, &op->in[0], first, row)[c] * (lks_real)(1 / (1 - op->chance)) : 0);
         }
     }
 }
 
-static void map_element(const lks_op *op, const lks_worker *w, int64_t event, int position, int column)
+static void pack(const lks_call *call, lks_worker *w, int64_t first, int64_t last)
+{
+    const lks_op *op = &call->op;
+    size_t bytes = (size_t)op->out[0].width * sizeof(lks_real);
+    for (int64_t e = first, row = 0; e < last; e++) {
+        const lks_real *mask = lks_at(w, &op->in[1], e, 0), *from = lks_at(w, &op->in[0], e, 0);
+        int64_t before = row;
+        for (int64_t slot = 0; slot < op->slots; slot++) {
+            if (mask[slot] != 0)
+                memcpy(lks_at(w, &op->out[0], first, row++), from + slot * op->out[0].width, bytes);
+        }
+        /* Going back the count is there already, and other threads may be reading it. */
+        if (*lks_at(w, &op->counts, e, 0) != (lks_real)(row - before))
+            *lks_at(w, &op->counts, e, 0) = (lks_real)(row - before);
+    }
+}
+
+static void unpack(const lks_call *call, lks_worker *w, int64_t first, int64_t last)
+{
+    const lks_op *op = &call->op;
+    size_t bytes = (size_t)op->in[0].width * sizeof(lks_real);
+    for (int64_t e = first, row = 0; e < last; e++) {
+        const lks_real *mask = lks_at(w, &op->in[1], e, 0);
+        lks_real *to = lks_at(w, &op->out[0], e, 0);
+        for (int64_t slot = 0; slot < op->slots; slot++, to += op->in[0].width) {
+            if (mask[slot] != 0)
+                memcpy(to, lks_at(w, &op->in[0], first, row++), bytes);
+            else
+                memset(to, 0, bytes);
+        }
+    }
+}
+
+static void map_element(const lks_op *op, const lks_worker *w, int64_t event, int64_t position, int column)
 {
     lks_real in[LKS_OP_INPUTS] = {0}, out[LKS_OP_OUTPUTS] = {0};
     for (int i = 0; i < LKS_OP_INPUTS && op->in[i].space != LKS_NOWHERE; i++)
@@ -212,11 +248,9 @@ static void map_element(const lks_op *op, const lks_worker *w, int64_t event, in
 
 static void map(const lks_call *call, lks_worker *w, int64_t first, int64_t last)
 {
-    for (int64_t e = first; e < last; e++) {
-        for (int p = 0; p < call->op.out[0].positions; p++) {
-            for (int c = 0; c < call->op.out[0].width; c++)
-                map_element(&call->op, w, e, p, c);
-        }
+    for (int64_t row = 0, rows = lks_row_count(w, &call->op, &call->op.out[0], first, last); row < rows; row++) {
+        for (int c = 0; c < call->op.out[0].width; c++)
+            map_element(&call->op, w, first, row, c);
     }
 }
 
@@ -239,11 +273,13 @@ static void outer(const lks_call *call, lks_worker *w)
         lks_real *to = k < inputs ? lks_at(w, &op->out[0], 0, k) : lks_at(w, &op->out[1], 0, 0);
         for (int n = 0; n < op->in[1].width; n++)
             to[n] = 0;
-        for (int64_t row = 0; row < (int64_t)w->step->rows * op->in[0].positions; row++) {
-            lks_real x = k < inputs ? lks_at(w, &op->in[0], 0, row)[k] : 1;
-            const lks_real *dy = lks_at(w, &op->in[1], 0, row);
-            for (int n = 0; n < op->in[1].width; n++)
-                to[n] += x * dy[n];
+        for (int run = 0; run < lks_run_count(w, op); run++) {
+            for (int64_t row = 0, first, rows = lks_run_rows(w, op, run, &first); row < rows; row++) {
+                lks_real x = k < inputs ? lks_at(w, &op->in[0], first, row)[k] : 1;
+                const lks_real *dy = lks_at(w, &op->in[1], first, row);
+                for (int n = 0; n < op->in[1].width; n++)
+                    to[n] += x * dy[n];
+            }
         }
     }
 }
@@ -252,14 +288,13 @@ static void norm_sums(const lks_call *call, lks_worker *w, int64_t first, int64_
 {
     const lks_view *a = &call->op.in[0], *b = &call->op.in[call->op.kind == LKS_OP_NORM_GRAD];
     double *sums = lks_partial_sums(call, w, LKS_PRECISION);
-    for (int64_t e = first; e < last; e++) {
-        for (int p = 0; p < a->positions; p++) {
-            for (int c = 0; c < a->width; c++) {
-                double value = lks_at(w, a, e, p)[c];
-                sums[c] += value;
-                sums[a->width + c] += value * lks_at(w, b, e, p)[c];
-            }
+    for (int64_t row = 0, rows = lks_row_count(w, &call->op, a, first, last); row < rows; row++) {
+        for (int c = 0; c < a->width; c++) {
+            double value = lks_at(w, a, first, row)[c];
+            sums[c] += value;
+            sums[a->width + c] += value * lks_at(w, b, first, row)[c];
         }
+        sums[2 * (int64_t)a->width]++;
     }
 }
 
@@ -273,12 +308,13 @@ static void norm_finish(const lks_call *call, lks_worker *w)
     /* With a copy of the step that nothing else can reach, what the columns share is worked out once. */
     const lks_step step = *w->step;
     int width = op->in[0].width;
+    double count = sums[2 * (int64_t)width];
     if (op->kind == LKS_OP_NORM) {
         for (int c = 0; c < width; c++)
-            lks_norm_forward(op, &step, space, c, sums[c], sums[width + c]);
+            lks_norm_forward(op, &step, space, c, count, sums[c], sums[width + c]);
     } else {
         for (int c = 0; c < width; c++)
-            lks_norm_backward(op, &step, space, c, sums[c], sums[width + c]);
+            lks_norm_backward(op, &step, space, c, count, sums[c], sums[width + c]);
     }
 }
 
@@ -323,6 +359,10 @@ const lks_kernels LKS_TYPED(lks_reference) = {
             [LKS_OP_TRANSPOSE] = {.events = transpose},
             [LKS_OP_DROPOUT] = {.events = dropout},
             [LKS_OP_MAP] = {.events = map},
+            [LKS_OP_REDUCE] = {.events = lks_reduction_kernel},
+            [LKS_OP_REDUCE_GRAD] = {.events = lks_reduction_kernel},
+            [LKS_OP_PACK] = {.events = pack},
+            [LKS_OP_UNPACK] = {.events = unpack},
             [LKS_OP_LOSS] = {.events = loss},
             [LKS_OP_OUTER] = {.finish = outer},
             [LKS_OP_CONV_FILTER] = {.events = conv_filter, .finish = add_filter_partials},

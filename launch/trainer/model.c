@@ -17,8 +17,10 @@ lks_status lks_trainer_suggest(const lks_model *init, lks_options *options, lks_
     lks_text out;
     LKS_TRY(lks_text_open(&out, err));
     lks_shape image = lks_shape_as_image(init->net.input);
-    fprintf(out.stream, "InputLayout=%" PRId64 "|%" PRId64 "|%" PRId64 ":Layout=", image.dim[0], image.dim[1],
-            image.dim[2]);
+    if (init->net.named_count == 0)
+        fprintf(out.stream, "InputLayout=%" PRId64 "|%" PRId64 "|%" PRId64 ":", image.dim[0], image.dim[1],
+                image.dim[2]);
+    fputs("Layout=", out.stream);
     lks_layout_print(&init->net, out.stream);
     fputs(":VarTransform=", out.stream);
     lks_var_transform_print(&init->transforms, out.stream);

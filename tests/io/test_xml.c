@@ -50,7 +50,7 @@ START_TEST(every_net_comes_back_as_written)
     lks_case sample = _i < lks_case_count() ? lks_case_at(_i) : lks_random_case((uint32_t)_i, 1);
     lks_fixture fixture = lks_fixture_create(&sample);
     int outputs = sample.task == LKS_BINARY ? 2 : (int)lks_shape_size(lks_net_output(&fixture.net));
-    lks_model model = lks_test_blank_model(sample.task, (int)lks_shape_size(sample.input), outputs);
+    lks_model model = lks_test_blank_model(sample.task, fixture.plan->input_width, outputs);
     model.net = fixture.net;
     fixture.net = (lks_net){0};
     lks_model back = read_back(&model);
@@ -58,6 +58,8 @@ START_TEST(every_net_comes_back_as_written)
     for (int n = 0; n < model.net.node_count; n++) {
         const lks_node *a = &model.net.node[n], *b = &back.net.node[n];
         ck_assert_ptr_eq(a->layer, b->layer);
+        ck_assert_mem_eq(a->input, b->input, sizeof a->input);
+        ck_assert_int_eq(a->mask, b->mask);
         for (int i = 0; i < a->layer->attr_count; i++)
             ck_assert_double_eq(a->attr[i], b->attr[i]);
         int64_t changed = 0;

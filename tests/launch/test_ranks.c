@@ -77,7 +77,7 @@ START_TEST(every_kind_of_layer_trains_alike)
     int tried = 0;
     for (int c = lks_case_count() - 1; c >= 0 && tried < 2; c--) {
         lks_case sample = lks_case_at(c);
-        if (!uses(&sample, layer))
+        if (!uses(&sample, layer) || *sample.named[0].name)
             continue;
         lks_test_enter_scratch();
         lks_test_write_events("data.h5", (lks_test_events){sample.task, (int)lks_shape_size(sample.input),

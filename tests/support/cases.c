@@ -10,6 +10,9 @@
 #define DENSE(width, activation) {&lks_layer_dense, {width, LKS_##activation}, 0}
 #define DROPPED_DENSE(chance, width, activation) {&lks_layer_dense, {width, LKS_##activation}, chance}
 #define LAYER(kind, chance, ...) {&lks_layer_##kind, {__VA_ARGS__}, chance}
+#define FROM(...) {sizeof((int[]){__VA_ARGS__}) / sizeof(int), {__VA_ARGS__}}
+#define LINKED(kind, from, chance, ...) {&lks_layer_##kind, {__VA_ARGS__}, chance, from}
+#define REDUCED(how, axis, keep) LAYER(reduce, 0, LKS_##how, axis, keep)
 #define FLAT LAYER(reshape, 0, 0, 0, 0, 1)
 #define BNORM LAYER(bnorm, 0, -1, 1e-4)
 #define BINARY LKS_BINARY, LKS_CROSSENTROPY
@@ -17,6 +20,12 @@
 #define SQUARES LKS_REGRESSION, LKS_SUMOFSQUARES
 
 static const lks_case cases[] = {
+    {"deep sets", {0}, SOFTMAX, 7, {DENSE(19, RELU), BNORM, DROPPED_DENSE(0.2, 6, TANH), REDUCED(SUM, 0, 0), LINKED(concat, FROM(3, -2), 0, -1), DENSE(5, TANH), DENSE(3, LINEAR)}, {{"tracks", {2, {6, 3}}, true}, {"jets", {1, {2}}, false}}},
+    {"set summaries", {0}, BINARY, 8, {DENSE(4, TANH), REDUCED(MEAN, 0, 0), LINKED(reduce, FROM(0), 0, LKS_MAX, 0, 0), LINKED(reduce, FROM(0), 0.3, LKS_PROD, 0, 0), LINKED(reduce, FROM(0), 0, LKS_SUMSQUARE, -2, 0), LINKED(reduce, FROM(-2), 0, LKS_MEAN, 0, 1), LINKED(concat, FROM(1, 2, 3, 4, 5), 0, 0), DENSE(1, LINEAR)}, {{"a", {2, {3, 2}}, true}, {"b", {1, {4}}, true}}},
+    {"within a set", {0}, SQUARES, 6, {DENSE(3, SIGMOID), LINKED(dense, FROM(-2), 0, 3, LKS_GAUSS), LINKED(add, FROM(0, 1, 0), 0, 0), LINKED(stack, FROM(2, 0), 0.2, 1), DENSE(5, TANH), LAYER(slice, 0, 2, 1, -1), REDUCED(PROD, 1, 0), LINKED(concat, FROM(6, -1), 0, 1), LAYER(gru, 0, 4, 5, 4, 0, 1, 1), REDUCED(MEAN, 0, 1), LINKED(reshape, FROM(6), 0, 0, 0, 0, 1), LINKED(reshape, FROM(9), 0, 0, 0, 0, 1), LINKED(concat, FROM(10, 11), 0, 0)}, {{"set", {2, {4, 2}}, true}, {"plain", {2, {4, 5}}, false}}},
+    {"set of one", {0}, BINARY, 9, {DENSE(3, TANH), DROPPED_DENSE(0.2, 17, TANH), REDUCED(SUM, 1, 1), REDUCED(MAX, 0, 0), DENSE(1, LINEAR)}, {{"lone", {2, {1, 2}}, true}}},
+    {"residual images", {3, {2, 4, 3}}, BINARY, 5, {LAYER(conv, 0, 2, 3, 3, 1, 1, 1, 1, LKS_TANH), LAYER(conv, 0, 2, 1, 1, 1, 1, 0, 0, LKS_SIGMOID), LINKED(add, FROM(1, 0, -1), 0, 0), LINKED(concat, FROM(2, 0), 0, 1), LAYER(slice, 0, 1, 2, 7), LAYER(maxpool, 0, 2, 2, 1, 1), DENSE(3, TANH), REDUCED(MAX, 1, 1), REDUCED(MEAN, 0, 0), FLAT, DENSE(1, LINEAR)}},
+    {"branches", {1, {5}}, SOFTMAX, 6, {DENSE(6, TANH), DENSE(6, SOFTSIGN), LINKED(stack, FROM(0, 1, 0), 0.1, -1), REDUCED(SUMSQUARE, 1, 0), LINKED(add, FROM(3, 1), 0, 0), LINKED(slice, FROM(0), 0, 0, -4, 5), LINKED(concat, FROM(4, 5, -1), 0, 0), DENSE(3, LINEAR)}},
     {"dense", {1, {7}}, BINARY, 9, {DENSE(18, TANH), DENSE(5, RELU), DENSE(6, SIGMOID), DENSE(1, LINEAR)}},
     {"other activations", {1, {3}}, SQUARES, 6, {DENSE(5, SYMMRELU), DENSE(4, SOFTSIGN), DENSE(6, GAUSS), DENSE(2, FTANH)}},
     {"dropout", {1, {6}}, SOFTMAX, 8, {DROPPED_DENSE(0.2, 20, TANH), DROPPED_DENSE(0.5, 9, GAUSS), DROPPED_DENSE(0.3, 3, LINEAR)}},
@@ -149,8 +158,11 @@ lks_fixture lks_fixture_create(const lks_case *sample)
     dice d = {(uint64_t)sample->batch, 0};
     lks_fixture f = {.net = {.input = sample->input}, .row_count = 2 * sample->batch + sample->batch / 2};
     double dropout[LKS_CASE_LAYERS] = {0};
+    for (const lks_input *in = sample->named; in < sample->named + LKS_COUNT(sample->named) && *in->name; in++)
+        assert_ok(lks_net_add_input(&f.net, in->name, in->shape, in->masked, &err));
     for (int i = 0; i < LKS_CASE_LAYERS && sample->layers[i].layer; i++) {
-        assert_ok(lks_net_add(&f.net, sample->layers[i].layer, sample->layers[i].attr, NULL, &err));
+        assert_ok(lks_net_add(&f.net, sample->layers[i].layer, sample->layers[i].attr,
+                              sample->layers[i].from.count ? &sample->layers[i].from : NULL, &err));
         dropout[i] = sample->layers[i].dropout;
     }
     draw_parameters(&d, &f.net);
@@ -164,6 +176,8 @@ lks_fixture lks_fixture_create(const lks_case *sample)
     for (float *row = f.rows; row < f.rows + f.row_count * width; row += width) {
         for (int c = 0; c < width; c++)
             row[c] = (float)(1.5 * around_zero(&d));
+        for (int64_t c = lks_net_mask_offset(&f.net, 0); c < f.plan->input_width; c++)
+            row[c] = row[c] > -0.3F;
         if (sample->task != LKS_REGRESSION)
             row[width - 2] = (float)between(&d, 0, sample->task == LKS_BINARY ? 1 : f.plan->output_width - 1);
         row[width - 1] = (float)(1 + 0.5 * around_zero(&d));

@@ -3,12 +3,13 @@
 #define LKS_TESTS_CASES_H
 #include "core/plan.h"
 
-enum { LKS_CASE_LAYERS = 10 };
+enum { LKS_CASE_LAYERS = 14 };
 
 typedef struct {
     const lks_layer *layer;
     double attr[LKS_MAX_ATTRS];
     double dropout;
+    lks_sources from; /* none for the layer before */
 } lks_case_layer;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     lks_loss loss;
     int batch;
     lks_case_layer layers[LKS_CASE_LAYERS]; /* ended by a NULL layer */
+    lks_input named[3];                     /* in place of `input` */
 } lks_case;
 
 int lks_case_count(void);

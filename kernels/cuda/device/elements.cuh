@@ -131,7 +131,7 @@ template <int V> LKS_DEVICE pack<V> transposed(const lks_tile_op &op, int row, i
 template <int V> LKS_DEVICE pack<V> dropped(const lks_tile_op &op, const lks_step &step, int row, int column)
 {
     const division at = divide(row, op.positions);
-    const lks_mask mask = lks_event_mask(&step, op.node, at.whole);
+    const lks_mask mask = lks_event_mask(&step, op.stream, at.whole);
     pack<V> value = load<V>(op.in[0], row, column);
 #pragma unroll
     for (int i = 0; i < V; i++)
@@ -159,6 +159,12 @@ template <int V, lks_map MAP, int INPUTS, int OUTPUTS> LKS_DEVICE void map(const
     for_each<V>(op, events, [&](int row, int column) {
         reread_tables();
         pack<V> in[INPUTS], out[OUTPUTS];
+        /* The one map that would make something of a padded row's zero gradient. */
+        if (MAP == LKS_MAP_NORMALISE_GRAD && op.counts.values) {
+            const division at = divide(row, op.positions);
+            if (at.rest >= (int)*address(op.counts, at.whole, 0))
+                return store(op.out[0], row, column, pack<V>{});
+        }
 #pragma unroll
         for (int k = 0; k < INPUTS; k++)
             in[k] = load<V>(op.in[k], row, column);

@@ -66,6 +66,10 @@ typedef enum {
     LKS_TILE_TRANSPOSE,
     LKS_TILE_DROPOUT,
     LKS_TILE_MAP,
+    LKS_TILE_REDUCE,
+    LKS_TILE_REDUCE_GRAD,
+    LKS_TILE_PACK,
+    LKS_TILE_UNPACK,
     LKS_TILE_LOSS,
     LKS_TILE_CLEAR,  /* zeroes out[0] for the events that a short batch lacks, which a library would sum */
     LKS_TILE_DELIVER /* copies in[0] to the queue's outputs */
@@ -91,7 +95,10 @@ typedef struct {
     lks_map map;
     lks_loss loss;
     lks_task task;
-    int32_t node;
+    lks_matrix counts;
+    lks_reduction reduction;
+    bool ends_set;
+    int32_t stream;
     uint32_t threshold;
     float gain; /* of the values that dropout keeps */
 
@@ -142,9 +149,10 @@ typedef struct {
     lks_op op;
     float *space[LKS_SPACE_COUNT];
     lks_matrix a, b; /* the sums are of a and of a * b */
+    lks_matrix counts;
     int32_t lanes, parts;
     double *partial;    /* [parts][2][width] */
-    double *sums;       /* [2][width] */
+    double *sums;       /* [2][width], then the number of values in each */
     unsigned *arrivals; /* zero, for each block of columns */
 } lks_norm_job;
 

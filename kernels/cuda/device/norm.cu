@@ -33,12 +33,29 @@ LKS_DEVICE sums sum_rows(const lks_norm_job &job, int rows, int column, bool act
     if (active) {
 #pragma unroll 8
         for (int row = blockIdx.y * slices + threadIdx.x / job.lanes; row < rows; row += job.parts * slices) {
+            const int slots = job.op.slots;
+            if (slots > 0 && row % slots >= (int)*address(job.counts, row / slots, 0))
+                continue;
             double a = (double)*address(job.a, row, column);
             mine.plain += a;
             mine.product += a * (double)*address(job.b, row, column);
         }
     }
     return sum_slices(mine, job.lanes);
+}
+
+/* The real rows of packed events. Every thread gets the result. */
+LKS_DEVICE double count_rows(const lks_norm_job &job, int events)
+{
+    __shared__ double total;
+    sums mine = {0, 0};
+    for (int event = threadIdx.x; event < events; event += LKS_NORM_THREADS)
+        mine.plain += (double)*address(job.counts, event, 0);
+    mine = sum_slices(mine, 1);
+    if (threadIdx.x == 0)
+        total = mine.plain;
+    __syncthreads();
+    return total;
 }
 
 /* Whether the other parts of this block's columns have all been stored. */
@@ -76,6 +93,10 @@ static __global__ void __launch_bounds__(LKS_NORM_THREADS)
 
     const lks_step step = cursor->step;
     sums total = {0, 0};
+    const bool packed = job.op.slots > 0 && !job.op.norm.frozen;
+    double count = lks_norm_count(&job.op, &step);
+    if (packed)
+        count = phases & LKS_NORM_SUM ? count_rows(job, step.rows) : job.sums[2 * width];
     if (phases & LKS_NORM_SUM) {
         total = sum_rows(job, step.rows * job.op.in[0].positions, column, active);
         if (job.parts > 1) {
@@ -95,10 +116,12 @@ static __global__ void __launch_bounds__(LKS_NORM_THREADS)
     if (!(phases & LKS_NORM_APPLY)) {
         job.sums[column] = total.plain;
         job.sums[width + column] = total.product;
+        if (column == 0)
+            job.sums[2 * width] = count;
     } else if (job.op.kind == LKS_OP_NORM) {
-        lks_norm_forward(&job.op, &step, job.space, column, total.plain, total.product);
+        lks_norm_forward(&job.op, &step, job.space, column, count, total.plain, total.product);
     } else {
-        lks_norm_backward(&job.op, &step, job.space, column, total.plain, total.product);
+        lks_norm_backward(&job.op, &step, job.space, column, count, total.plain, total.product);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The fused kernel: each block takes a tile of events through a run of row-local operations. For a narrow net that is
  * the whole of the forward and backward passes, recurrences included. */
 #include "kernels/cuda/device/products.cuh"
+#include "kernels/cuda/device/sets.cuh"
 
 enum {
     OP_WORDS = sizeof(lks_tile_op) / sizeof(uint32_t),
@@ -20,6 +21,12 @@ LKS_DEVICE void run_op(const lks_tile_op &op, tile events, tile absent, const lk
         if constexpr (MULTIPLIES)
             run_product(op, events, run.zeros);
         return;
+    case LKS_TILE_REDUCE:
+    case LKS_TILE_REDUCE_GRAD:
+        return for_each<1>(op, events, [&](int row, int column) { reduce(op, row, column); });
+    case LKS_TILE_PACK:
+    case LKS_TILE_UNPACK:
+        return for_each<1>(op, events, [&](int row, int column) { move_slot(op, row, column); });
     case LKS_TILE_LOSS:
         return add_losses(op, events, run.losses);
     case LKS_TILE_CLEAR:

@@ -18,11 +18,12 @@ static void add_norm(lks_scheduler *s, const lks_op *op)
     memcpy(job->space, replica->space, sizeof job->space);
     job->a = lks_matrix_of(replica, &op->in[0]);
     job->b = lks_matrix_of(replica, &op->in[op->kind == LKS_OP_NORM_GRAD]);
+    job->counts = lks_matrix_of(replica, &op->counts);
     job->lanes = (int32_t)lks_min(width, NORM_LANES);
     int64_t groups = lks_div_up(width, job->lanes);
     job->parts = (int32_t)lks_min(lks_div_up(rows, LKS_NORM_THREADS / job->lanes * NORM_ROWS_A_THREAD),
                                   lks_div_up(2 * (int64_t)s->processors, groups));
-    job->partial = lks_device_allocate(s->device, (size_t)((job->parts + 1) * 2 * width) * sizeof(double));
+    job->partial = lks_device_allocate(s->device, (size_t)((job->parts + 1) * 2 * width + 1) * sizeof(double));
     job->sums = job->partial ? job->partial + 2 * width * job->parts : NULL;
     job->arrivals = lks_device_allocate(s->device, (size_t)groups * sizeof(unsigned));
 
@@ -31,7 +32,7 @@ static void add_norm(lks_scheduler *s, const lks_op *op)
         lks_add_stage(s, &(lks_stage){LKS_STAGE_NORM, .phases = LKS_NORM_SUM, .norm = *job});
         if (!replica->peers.nccl) /* the graph ends here */
             lks_add_link(s, LKS_MAIN_LANE, LKS_SIDE_LANE);
-        lks_add_stage(s, &(lks_stage){LKS_STAGE_SUM, .sum = {job->sums, 2 * width, true}});
+        lks_add_stage(s, &(lks_stage){LKS_STAGE_SUM, .sum = {job->sums, 2 * width + 1, true}});
     } else if (!op->norm.frozen) {
         stage.phases |= LKS_NORM_SUM;
     }

@@ -17,6 +17,10 @@ static const lks_tile_kind tile_kinds[] = {
     [LKS_OP_TRANSPOSE] = LKS_TILE_TRANSPOSE,
     [LKS_OP_DROPOUT] = LKS_TILE_DROPOUT,
     [LKS_OP_MAP] = LKS_TILE_MAP,
+    [LKS_OP_REDUCE] = LKS_TILE_REDUCE,
+    [LKS_OP_REDUCE_GRAD] = LKS_TILE_REDUCE_GRAD,
+    [LKS_OP_PACK] = LKS_TILE_PACK,
+    [LKS_OP_UNPACK] = LKS_TILE_UNPACK,
     [LKS_OP_LOSS] = LKS_TILE_LOSS,
 };
 _Static_assert(LKS_COUNT(tile_kinds) == LKS_OP_OUTER, "each row-local operation needs a kind of tile");
@@ -59,7 +63,9 @@ static bool all_aligned(const lks_matrix *matrices, int count)
 
 static lks_tile_op translate(const lks_scheduler *s, lks_tile_kind kind, const lks_op *op)
 {
-    const lks_view *result = op->out[0].space != LKS_NOWHERE ? &op->out[0] : &op->in[0];
+    const lks_view *result = op->kind == LKS_OP_REDUCE_GRAD                                 ? &op->in[1]
+                             : op->out[0].space == LKS_NOWHERE || op->kind == LKS_OP_UNPACK ? &op->in[0]
+                                                                                            : &op->out[0];
     bool back = op->kind == LKS_OP_CONV_DATA || op->kind == LKS_OP_POOL_GRAD;
     lks_tile_op t = {.bias = lks_matrix_of(s->replica, &op->bias),
                      .slope = lks_matrix_of(s->replica, &op->slope),
@@ -68,7 +74,10 @@ static lks_tile_op translate(const lks_scheduler *s, lks_tile_kind kind, const l
                      .map = op->map,
                      .loss = op->loss,
                      .task = op->task,
-                     .node = op->node,
+                     .counts = lks_matrix_of(s->replica, &op->counts),
+                     .reduction = op->reduction,
+                     .ends_set = op->ends_set,
+                     .stream = op->stream,
                      .threshold = lks_mask_threshold(op->chance),
                      .gain = (float)(1 / (1 - op->chance)),
                      .positions = lks_divisor_of(result->positions),
