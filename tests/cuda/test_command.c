@@ -2,7 +2,7 @@
 #include "core/util.h"
 #include "tests/support/training.h"
 
-#include <stdio.h>
+#include <hdf5.h>
 #include <stdlib.h>
 
 /* 65 training events leave a last batch of one, and so a rank with no rows. */
@@ -15,12 +15,13 @@
 /* NCCL takes ranks with different host ids to be on different hosts, so two of them may share one GPU. */
 #define TWO_HOSTS "$MPIRUN -n 2 sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec \"$0\" \"$@\"' lockstep "
 
+enum { EVENTS = 80, CLASSES = 3 };
 static const double FLOAT_ROUNDING = 1e-4;
 
 static void enter_with_reference_run(void)
 {
     lks_test_enter_scratch();
-    lks_test_write_events("data.h5", (lks_test_events){LKS_MULTICLASS, 24, 3, .count = 80});
+    lks_test_write_events("data.h5", (lks_test_events){LKS_MULTICLASS, 24, CLASSES, .count = EVENTS});
     assert_exits(lks_test_lockstep(1, TRAIN " --options Architecture=REFERENCE:Precision=FP64 --out reference"), 0, "");
 }
 
@@ -60,6 +61,28 @@ START_TEST(a_run_resumes_from_cpu_to_gpu_and_back)
     assert_exits(lks_test_lockstep(1, ON_GPU " --out mixed --time-limit 1e-3"), 75, "");
     assert_exits(lks_test_lockstep(1, TRAIN " --out mixed"), 0, "");
     lks_test_assert_alike("reference", "mixed", FLOAT_ROUNDING);
+}
+
+static void predict(const char *architecture, float scores[EVENTS * CLASSES])
+{
+    assert_exits(lks_test_lockstep(1, "predict gpu/best.xml --data data.h5 --architecture %s --out %s", architecture,
+                                   architecture),
+                 0, "");
+    hid_t file = H5Fopen(architecture, H5F_ACC_RDONLY, H5P_DEFAULT), set = H5Dopen2(file, "scores", H5P_DEFAULT);
+    ck_assert_int_ge(H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, scores), 0);
+    H5Dclose(set);
+    H5Fclose(file);
+}
+
+START_TEST(a_net_from_the_gpu_scores_the_same_on_the_cpu)
+{
+    float cpu[EVENTS * CLASSES], gpu[EVENTS * CLASSES];
+    enter_with_reference_run();
+    assert_exits(lks_test_lockstep(1, ON_GPU " --out gpu"), 0, "");
+    predict("CPU", cpu);
+    predict("GPU", gpu);
+    for (int i = 0; i < EVENTS * CLASSES; i++)
+        ck_assert_float_eq_tol(cpu[i], gpu[i], 1e-5);
 }
 
 START_TEST(without_a_gpu_the_run_is_refused)
@@ -108,6 +131,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_training_matches_the_reference, 0, LKS_COUNT(placements));
     tcase_add_test(tests, a_rerun_gives_the_same_bits);
     tcase_add_test(tests, a_run_resumes_from_cpu_to_gpu_and_back);
+    tcase_add_test(tests, a_net_from_the_gpu_scores_the_same_on_the_cpu);
     tcase_add_test(tests, without_a_gpu_the_run_is_refused);
     tcase_add_test(tests, doctor_names_the_gpu);
     if (!getenv("LKS_DOUBLE_GPUS"))
