@@ -27,7 +27,11 @@
 #endif
 
 #define LKS_PRAGMA(text) _Pragma(#text)
+#ifdef __SANITIZE_ADDRESS__
+#define LKS_UNROLLED /* GCC cannot unroll a loop whose bound it checks, and warns */
+#else
 #define LKS_UNROLLED LKS_PRAGMA(GCC unroll 16)
+#endif
 
 typedef float lks_num __attribute__((vector_size(4 * LKS_LANES)));
 typedef int32_t lks_ints __attribute__((vector_size(4 * LKS_LANES)));
