@@ -99,11 +99,14 @@ static lks_status pass(fit *f, gatherer gather, int64_t sums)
 static void gather_ranges(fit *f, const float *rows, int64_t count)
 {
     float *restrict low = f->low, *restrict high = f->high;
-    for (const float *row = rows; row < rows + count * f->width; row += f->width)
-        for (int i = 0; i < f->width; i++) {
-            low[i] = row[i] < low[i] ? row[i] : low[i];
-            high[i] = row[i] > high[i] ? row[i] : high[i];
-        }
+    /* Several rows for each update, which must otherwise wait for the last; the last row fills up the last group. */
+    for (int64_t first = 0, width = f->width; first < count; first += 4)
+        for (int i = 0; i < width; i++)
+            for (int k = 0; k < 4; k++) {
+                float value = rows[lks_min(first + k, count - 1) * width + i];
+                low[i] = value < low[i] ? value : low[i];
+                high[i] = value > high[i] ? value : high[i];
+            }
     f->sum[0] += (double)count;
 }
 

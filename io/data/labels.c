@@ -71,7 +71,7 @@ static int hot_place(const float *labels, int64_t width)
     return ones == 1 && zeros == width - 1 ? (int)place : -1;
 }
 
-LKS_WIDE void lks_label_survey_add(lks_label_survey *survey, const float *labels, int64_t count, int64_t width)
+void lks_label_survey_add(lks_label_survey *survey, const float *labels, int64_t count, int64_t width)
 {
     lks_label_survey s = *survey;
     for (int64_t i = 0; i < count * width; i++) {

@@ -106,10 +106,25 @@ typedef struct {
     int64_t count, from_step, to_step;
 } axis;
 
+enum { PIECE = 8 };
+
+INLINED void convert_piece(lks_number_kind kind, bool swapped, const char *from, float *to)
+{
+    float piece[PIECE];
+    if (kind == LKS_FLOAT32 && !swapped) {
+        memcpy(to, from, sizeof piece);
+        return;
+    }
+    /* Kept as a loop, which the compiler makes one vector operation; unrolled first, it would not. */
+#pragma GCC unroll 1
+    for (int k = 0; k < PIECE; k++)
+        piece[k] = load(kind, swapped, from + k * kinds[kind].size);
+    memcpy(to, piece, sizeof piece);
+}
+
 INLINED void convert_grid(lks_number_kind kind, bool swapped, const char *restrict from, float *restrict to, axis outer,
                           axis inner)
 {
-    enum { PIECE = 8 };
     const int size = kinds[kind].size;
     bool packed = inner.from_step == size && inner.to_step == 1 && inner.count >= PIECE;
     for (int64_t o = 0; o < outer.count; o++) {
@@ -118,8 +133,7 @@ INLINED void convert_grid(lks_number_kind kind, bool swapped, const char *restri
         /* The last piece overlaps the one before it, so a short row needs no scalar tail. */
         for (int64_t i = 0; packed && i < inner.count; i += PIECE) {
             int64_t start = i + PIECE > inner.count ? inner.count - PIECE : i;
-            for (int k = 0; k < PIECE; k++)
-                target[start + k] = load(kind, swapped, source + (start + k) * size);
+            convert_piece(kind, swapped, source + start * size, target + start);
         }
         for (int64_t i = 0; !packed && i < inner.count; i++)
             target[i * inner.to_step] = load(kind, swapped, source + i * inner.from_step);
@@ -138,7 +152,7 @@ LKS_WIDE void lks_stride_to_floats(const lks_stride *run, const char *records, i
                                    int64_t row_width, int64_t count)
 {
     axis down = {count, record_bytes, row_width}, across = {run->count, run->from_step, run->to_step};
-    bool narrow = run->count < 8;
+    bool narrow = run->count < PIECE;
     axis outer = narrow ? across : down, inner = narrow ? down : across;
     switch (run->number.kind) {
         CONVERT(LKS_INT8);

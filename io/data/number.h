@@ -6,7 +6,7 @@
 
 /* For loops that every value passes through: the loader picks the widest build that the CPU runs. */
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
-#define LKS_WIDE __attribute__((target_clones("avx2", "default")))
+#define LKS_WIDE __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define LKS_WIDE
 #endif

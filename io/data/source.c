@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <zlib.h>
 
-enum { STEP_VALUES = 1 << 13, SAMPLED_LABELS = 4096 };
+enum { STEP_VALUES = 1 << 12, SAMPLED_LABELS = 4096 };
 
 struct lks_source {
     lks_source_config config;

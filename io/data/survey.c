@@ -1,6 +1,5 @@
 #include "io/data/survey.h"
 
-#include "core/random.h"
 #include "core/util.h"
 
 #include <math.h>
@@ -19,55 +18,40 @@ lks_status lks_survey_start(lks_survey *s, const lks_source_facts *source, bool 
     LKS_TAKE(s->tally, pool, s->class_count, err);
     LKS_TAKE(s->own_events, pool, s->class_count, err);
     LKS_TAKE(s->classes, pool, s->class_count, err);
-    LKS_TAKE(s->low, pool, s->width, err);
-    LKS_TAKE(s->high, pool, s->width, err);
-    LKS_TAKE(s->key, pool, s->width, err);
-    for (int32_t i = 0; i < s->width; i++) {
-        s->low[i] = INFINITY;
-        s->high[i] = -INFINITY;
-        s->key[i] = lks_random(0, LKS_DRAW_SAMPLE, 0, 0, (uint64_t)i).word[0] | 1;
-    }
     return LKS_OK;
 }
 
-/* A sum over rows, so that it does not matter which rank has which. */
+/* A sum over values, each mixed with its place, so that it does not matter which rank has which. */
 LKS_WIDE void lks_survey_sign(lks_survey *s, const float *rows, int64_t first, int64_t count)
 {
-    const uint32_t *key = s->key;
-    uint32_t checksum = s->checksum;
-    int32_t width = s->width;
-    for (int64_t row = 0; row < count; row++, rows += width) {
-        uint32_t sum = 0;
-        for (int32_t i = 0; i < width; i++) {
-            uint32_t bits;
-            memcpy(&bits, &rows[i], sizeof bits);
-            sum += (bits ^ bits >> 16) * key[i];
-        }
-        uint64_t mixed = ((uint64_t)(first + row) * UINT64_C(0x9e3779b97f4a7c15)) ^ sum;
-        checksum += (uint32_t)((mixed ^ mixed >> 29) * UINT64_C(0xd6e8feb86659fd93) >> 32);
+    const uint32_t step = 0x9e3779b1U;
+    uint32_t checksum = s->checksum, place = (uint32_t)((uint64_t)first * (uint64_t)s->width) * step;
+    for (int64_t i = 0, values = count * s->width; i < values; i++, place += step) {
+        uint32_t mixed;
+        memcpy(&mixed, &rows[i], sizeof mixed);
+        mixed ^= place;
+        mixed = (mixed ^ mixed >> 16) * 0x85ebca6bU;
+        checksum += mixed ^ mixed >> 13;
     }
     s->checksum = checksum;
 }
 
 static int class_of(const lks_survey *s, const float *row)
 {
-    return s->schema->class_count ? (int)row[s->width - 2] : 0;
+    return s->class_count > 1 ? (int)row[s->width - 2] : 0;
 }
 
-LKS_WIDE void lks_survey_add_training(lks_survey *s, const float *rows, int64_t count)
+void lks_survey_add_training(lks_survey *survey, const float *rows, int64_t count)
 {
-    float *restrict low = s->low, *restrict high = s->high;
-    int32_t width = s->width;
-    for (const float *row = rows; row < rows + count * width; row += width) {
-        for (int32_t i = 0; i < width; i++) {
-            low[i] = row[i] < low[i] ? row[i] : low[i];
-            high[i] = row[i] > high[i] ? row[i] : high[i];
-        }
-        struct lks_tally *tally = &s->tally[class_of(s, row)];
-        float weight = row[width - 1];
-        tally->train_events++;
-        tally->negative_weights += weight < 0;
-        tally->weight_sum += weight < 0 && s->ignore_negative_weights ? 0 : weight;
+    const lks_survey s = *survey;
+    for (const float *row = rows; row < rows + count * s.width; row += s.width) {
+        int class = class_of(&s, row);
+        float weight = row[s.width - 1];
+        s.own_events[class]++;
+        if (weight < 0)
+            s.tally[class].negative_weights++;
+        if (weight >= 0 || !s.ignore_negative_weights)
+            s.tally[class].weight_sum += weight;
     }
 }
 
@@ -111,13 +95,9 @@ lks_status lks_survey_finish(lks_survey *s, lks_weighting weighting, const lks_t
     double checksum = s->checksum;
     lks_team_sum(team, &checksum, 1);
     s->checksum = (uint32_t)(uint64_t)checksum;
+    for (int c = 0; c < s->class_count; c++)
+        s->tally[c].train_events = (double)s->own_events[c];
     lks_team_sum(team, (double *)s->tally, s->class_count * (int64_t)(sizeof *s->tally / sizeof(double)));
-    for (int32_t i = 0; i < s->width; i++)
-        s->low[i] = -s->low[i];
-    LKS_TRY(lks_team_max(team, s->low, s->width, err));
-    LKS_TRY(lks_team_max(team, s->high, s->width, err));
-    for (int32_t i = 0; i < s->width; i++)
-        s->low[i] = -s->low[i];
     /* TMVA levels the classes to its first, which is the signal. */
     double level = s->tally[s->schema->task == LKS_BINARY].train_events;
     for (int c = 0; c < s->class_count; c++) {

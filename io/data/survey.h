@@ -1,4 +1,4 @@
-/* What is counted while rows are loaded: classes, weights, ranges and a checksum. */
+/* What is counted while rows are loaded: classes, weights and a checksum. */
 #ifndef LKS_IO_DATA_SURVEY_H
 #define LKS_IO_DATA_SURVEY_H
 #include "io/data/pool.h"
@@ -10,8 +10,7 @@ typedef struct {
     bool ignore_negative_weights;
     struct lks_tally *tally;
     int64_t *own_events;
-    float *low, *high;
-    uint32_t *key, checksum;
+    uint32_t checksum;
     lks_class_facts *classes;
 } lks_survey;
 
@@ -23,7 +22,7 @@ void lks_survey_add_training(lks_survey *survey, const float *rows, int64_t coun
 void lks_survey_add_validation(lks_survey *survey, const float *rows, int64_t count);
 /* Collective. Joins the ranks' counts, and refuses a class that cannot be trained. */
 lks_status lks_survey_finish(lks_survey *survey, lks_weighting weighting, const lks_team *team, lks_error *err);
-/* Counts this rank's training rows, again whenever it gets others. */
+/* Counts this rank's training rows again, when it gets others. */
 void lks_survey_count_own(lks_survey *survey, const float *rows, int64_t count);
 /* Collective, after `finish`. Whether some rank's own rows are far from the whole in their classes. Clears the count.
  */

@@ -98,13 +98,13 @@ static lks_status read_share(lks_trainset *set, loader *l, lks_error *err)
             lks_survey_sign(&set->survey, l->block.values, event, count);
         float *kept = set->training.values ? set->training.values + rows * set->width : l->block.values;
         int64_t held = split_block(set, l, event, count, s.held_first + held_rows, kept);
-        lks_survey_count_own(&set->survey, kept, count - held);
         if (l->first_time) {
             lks_survey_add_training(&set->survey, kept, count - held);
             lks_survey_add_validation(&set->survey, l->held.values, held);
             if (held > 0)
                 LKS_TRY(lks_store_write(&set->validation, held_rows, held, l->held.values, err));
         } else {
+            lks_survey_count_own(&set->survey, kept, count - held);
             lks_survey_weigh(&set->survey, true, kept, count - held);
         }
         if (!set->training.values)
@@ -267,8 +267,6 @@ static lks_status load(lks_trainset *set, lks_source *validation, lks_error *err
     if (config->validate_on_rank0 && !validation && lks_team_ranks(&set->team) > 1)
         LKS_TRY(gather_validation(set, err));
     facts->class_facts = set->survey.classes;
-    facts->min = set->survey.low;
-    facts->max = set->survey.high;
     facts->checksum = set->survey.checksum;
     describe_placement(set);
     lks_status status = LKS_OK;

@@ -30,7 +30,6 @@ typedef struct {
 typedef struct {
     int64_t train_events, validation_events;
     const lks_class_facts *class_facts; /* by class index; regression has one */
-    const float *min, *max;             /* of each column of the training rows, before any transform */
     uint32_t checksum;                  /* of every value read: it tells a resumed run that the data changed */
     int64_t steps_per_epoch;            /* with the short last batch */
     bool streaming;                     /* on any rank */
