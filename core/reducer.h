@@ -50,7 +50,7 @@ struct lks_reducer {
     void (*all_gather)(lks_reducer *self, const void *mine, size_t bytes, void *all);
     /* All ranks get the lowest failing rank's status and message, or LKS_OK. */
     lks_status (*agree)(lks_reducer *self, lks_status local, lks_error *err);
-    /* Not collective. Prints the reason with this rank and its host, and ends the job. */
+    /* Not collective, and may come from any thread. Prints the reason with this rank and its host, and ends the job. */
     void (*abort)(lks_reducer *self, const char *reason);
     double deadline_seconds; /* the longest that any wait for another rank may take */
     bool mpi_only;           /* --reducer mpi: use no other transport */

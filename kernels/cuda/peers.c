@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/util.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,12 +13,37 @@ enum { STAGING_BYTES = 16 << 20 };
 
 #ifdef LKS_WITH_NCCL
 #include <nccl.h>
+#include <signal.h>
 
 static void check(lks_peers *peers, ncclResult_t result)
 {
     if (result != ncclSuccess)
         lks_device_fail(peers->device, LKS_ERR_RUN, "NCCL failed: %s (%s); --reducer mpi does without it",
                         ncclGetErrorString(result), ncclGetLastError(NULL));
+}
+
+static void give_up(union sigval context)
+{
+    lks_reducer *reducer = context.sival_ptr;
+    lks_error reason;
+    lks_error_set(&reason,
+                  "NCCL has not connected the GPUs in %g s (--deadline); NCCL_DEBUG=INFO shows why, and "
+                  "--reducer mpi does without it",
+                  reducer->deadline_seconds);
+    reducer->abort(reducer, reason.text);
+}
+
+/* NCCL blocks while it connects, so a timer's thread keeps the deadline. The caller deletes the timer. */
+static timer_t start_watch(lks_reducer *reducer)
+{
+    timer_t timer = NULL;
+    struct sigevent action = {
+        .sigev_notify = SIGEV_THREAD, .sigev_notify_function = give_up, .sigev_value.sival_ptr = reducer};
+    if (timer_create(CLOCK_MONOTONIC, &action, &timer) != 0)
+        reducer->abort(reducer, "no timer could be made for NCCL's deadline");
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = (time_t)ceil(fmin(reducer->deadline_seconds, 1e9))},
+                  NULL);
+    return timer;
 }
 
 /* NCCL refuses two ranks on one GPU, unless it is told that they are on different hosts. */
@@ -63,7 +89,9 @@ static void connect_gpus(lks_peers *peers)
         if (any_share_a_gpu(all, reducer->ranks)) {
             peers->route = ", MPI as ranks share a GPU";
         } else {
+            timer_t watch = start_watch(reducer);
             check(peers, ncclCommInitRank(&peers->nccl, reducer->ranks, id, reducer->rank));
+            timer_delete(watch);
             peers->route = ", NCCL";
         }
     }
@@ -87,9 +115,13 @@ static void look_for_failure(lks_peers *peers)
 
 void lks_peers_queue_sum(lks_peers *peers, lks_sum sum, lks_lane lane)
 {
-    if (lks_device_ok(peers->device))
-        check(peers, ncclAllReduce(sum.values, sum.values, (size_t)sum.count, sum.doubles ? ncclDouble : ncclFloat,
-                                   ncclSum, peers->nccl, peers->device->stream[lane]));
+    if (!lks_device_ok(peers->device))
+        return;
+    /* The first sum of each size may make new connections. */
+    timer_t watch = start_watch(peers->reducer);
+    check(peers, ncclAllReduce(sum.values, sum.values, (size_t)sum.count, sum.doubles ? ncclDouble : ncclFloat, ncclSum,
+                               peers->nccl, peers->device->stream[lane]));
+    timer_delete(watch);
 }
 #else
 static void connect_gpus(lks_peers *peers)

@@ -13,7 +13,8 @@
     "DropConfig=0+0+0+0+0.2,ClipNorm=1|Optimizer=SGD,LearningRate=0.01,BatchSize=40,MaxEpochs=1'"
 #define ON_GPU TRAIN " --options Architecture=GPU"
 /* NCCL takes ranks with different host ids to be on different hosts, so two of them may share one GPU. */
-#define TWO_HOSTS "$MPIRUN -n 2 sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec \"$0\" \"$@\"' lockstep "
+#define TWO_HOSTS                                                                                                      \
+    "NCCL_SOCKET_IFNAME=lo $MPIRUN -n 2 sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec \"$0\" \"$@\"' lockstep "
 
 enum { EVENTS = 80, CLASSES = 3 };
 static const double FLOAT_ROUNDING = 1e-4;
@@ -116,13 +117,19 @@ START_TEST(data_that_does_not_fit_is_streamed)
 }
 
 #ifdef LKS_WITH_NCCL
-START_TEST(a_failed_or_stalled_all_reduce_ends_the_job)
+static const struct {
+    const char *kind, *message;
+} faults[] = {{"unreachable", "has not connected the GPUs in 2 s"},
+              {"stall", "has not ended in 2 s"},
+              {"fail", "NCCL failed: remote process exited"}};
+
+START_TEST(a_fault_in_nccl_ends_the_job)
 {
     enter_with_reference_run();
     assert_exits(lks_test_shell("LKS_DOUBLE_GPUS=2 LKS_DOUBLE_NCCL=%s $MPIRUN -n 2 lockstep " ON_GPU
-                                " --out gpu --deadline %d",
-                                _i ? "stall" : "fail", _i ? 2 : 60),
-                 1, _i ? "has not ended in 2 s" : "NCCL failed: remote process exited");
+                                " --out gpu --deadline 2",
+                                faults[_i].kind),
+                 1, faults[_i].message);
 }
 #endif
 
@@ -138,6 +145,6 @@ void add_tests(TCase *tests)
         return;
     tcase_add_test(tests, data_that_does_not_fit_is_streamed);
 #ifdef LKS_WITH_NCCL
-    tcase_add_loop_test(tests, a_failed_or_stalled_all_reduce_ends_the_job, 0, 2);
+    tcase_add_loop_test(tests, a_fault_in_nccl_ends_the_job, 0, LKS_COUNT(faults));
 #endif
 }

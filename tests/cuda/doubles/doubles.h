@@ -2,7 +2,7 @@
  *
  * They are as unkind as CUDA's rules allow: work is put off until something waits for it, new memory holds NaN, and a
  * block's threads run one after another, in changing order. LKS_DOUBLE_GPUS (default 1) and LKS_DOUBLE_MEMORY (bytes)
- * describe the machine, and LKS_DOUBLE_NCCL=stall or fail makes NCCL go wrong once it is in a graph. */
+ * describe the machine, and LKS_DOUBLE_NCCL=unreachable, stall or fail makes NCCL go wrong. */
 #ifndef LKS_TESTS_DOUBLES_H
 #define LKS_TESTS_DOUBLES_H
 #include <cuda_runtime_api.h>
