@@ -36,6 +36,7 @@ START_TEST(every_layer_matches_the_reference)
 START_TEST(random_nets_match_the_reference)
 {
     lks_case sample = lks_random_case((uint32_t)_i / 2, _i < 24 ? 3 : 12);
+    setenv("LKS_DOUBLE_PROCESSORS", _i % 8 < 2 ? "132" : "2", 1);
     lks_engine_config config = on_gpu(own_or_library(_i), momentum);
     lks_assert_parity(&sample, &config, FLOAT_ROUNDING);
 }

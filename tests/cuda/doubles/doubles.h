@@ -1,8 +1,9 @@
 /* Stand-ins for NVIDIA's libraries, with which the GPU back end's own sources run on a host.
  *
  * They are as unkind as CUDA's rules allow: work is put off until something waits for it, new memory holds NaN, and a
- * block's threads run one after another, in changing order. LKS_DOUBLE_GPUS (default 1) and LKS_DOUBLE_MEMORY (bytes)
- * describe the machine, and LKS_DOUBLE_NCCL=unreachable, stall or fail makes NCCL go wrong. */
+ * block's threads run one after another, in changing order. LKS_DOUBLE_GPUS, LKS_DOUBLE_PROCESSORS and
+ * LKS_DOUBLE_MEMORY (bytes) describe the machine, and LKS_DOUBLE_NCCL=unreachable, stall or fail makes NCCL go wrong.
+ */
 #ifndef LKS_TESTS_DOUBLES_H
 #define LKS_TESTS_DOUBLES_H
 #include <cuda_runtime_api.h>

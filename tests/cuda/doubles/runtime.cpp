@@ -156,7 +156,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
     properties->uuid.bytes[0] = (char)device;
     properties->totalGlobalMem = memory();
     properties->major = 9;
-    properties->multiProcessorCount = 2;
+    properties->multiProcessorCount = (int)setting("LKS_DOUBLE_PROCESSORS", 2);
     return cudaSuccess;
 }
 
