@@ -63,7 +63,7 @@ lks_status lks_net_find(const lks_net *net, const char *name, int *index, lks_er
 
 static lks_status set_name(const lks_net *net, const char *name, char *to, lks_error *err)
 {
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    size_t length = strspn(name, LKS_NAME_LETTERS);
     int index = 0;
     if (length == 0 || length >= LKS_NAME_SIZE || name[length])
         return lks_fail(err, LKS_ERR_INPUT, "the name \"%.80s\" must be 1 to %d letters, digits and underscores", name,

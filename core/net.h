@@ -10,6 +10,7 @@
 
 enum { LKS_MAX_AXES = 3, LKS_MAX_ATTRS = 8, LKS_MAX_PARAMS = 12, LKS_MAX_INPUTS = 8, LKS_MAX_LAYERS = 1024 };
 enum { LKS_NAME_SIZE = 64 };
+#define LKS_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 enum { LKS_MAX_EVENT_VALUES = 1 << 24, LKS_MAX_NET_PARAMS = 1 << 29, LKS_MAX_TIME_STEPS = 1 << 14 };
 
 /* One event's shape, last axis fastest: [width], [time, feature] or [channel, row, column]. */

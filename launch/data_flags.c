@@ -2,6 +2,9 @@
 
 #include "core/util.h"
 
+#include <stdio.h>
+#include <strings.h>
+
 #define FLAG(flag, shown, kind, field, text)                                                                           \
     {                                                                                                                  \
         .name = (flag), .value = (shown), .type = (kind), .offset = offsetof(lks_data_args, field), .help = (text)     \
@@ -11,14 +14,14 @@ const lks_flag lks_data_flags[] = {
     FLAG("--data", "FILE...", LKS_FLAG_LIST, data, "HDF5 files or globs, in the order given"),
     FLAG("--class", "NAME=GLOB", LKS_FLAG_REPEATED, classes,
          "In place of --data and --y, when each file is one class. A class named signal is the signal"),
-    FLAG("--x", "SEL[,SEL...]", LKS_FLAG_TEXT, selectors.x,
-         "Inputs, such as jets/pt,jets/eta or 'jets[:,0:53]'. Default: x"),
+    FLAG("--x", "[NAME=]SEL[,SEL...]", LKS_FLAG_REPEATED, inputs,
+         "Inputs, such as jets/pt,jets/eta or 'jets[:,0:53]'; once for each name in a graph. Default: x"),
     FLAG("--y", "SEL[,SEL...]", LKS_FLAG_TEXT, selectors.y,
          "A class index (binary: 1 is signal), one-hot columns or targets. Default: y"),
     FLAG("--labels", "V=NAME,...", LKS_FLAG_TEXT, selectors.labels,
          "Maps label values to classes, such as 0=light,4=c,5=b"),
     FLAG("--w", "SEL", LKS_FLAG_TEXT, selectors.w, "Event weights, or none. Default: w, where it exists"),
-    FLAG("--mask", "SEL", LKS_FLAG_TEXT, selectors.mask,
+    FLAG("--mask", "[NAME=]SEL", LKS_FLAG_REPEATED, masks,
          "Marks the valid rows of a padded input; the others read as 0"),
     FLAG("--memory", "SIZE", LKS_FLAG_BYTES, memory,
          "For each rank's data; more is streamed. Default: half of what the job has free"),
@@ -28,6 +31,33 @@ const lks_flag lks_data_flags[] = {
 static const char *either(const char *given, const char *remembered)
 {
     return given ? given : remembered;
+}
+
+static bool is_replaced(const char *remembered, const lks_words *given)
+{
+    size_t length = lks_input_name_length(remembered);
+    for (int i = 0; i < given->count; i++) {
+        if (lks_input_name_length(given->word[i]) == length && strncasecmp(given->word[i], remembered, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Of several remembered ones, those that are not given anew stay. */
+static lks_status choose_by_name(const char *flag, const lks_words *given, const char *const *remembered,
+                                 const char **chosen, lks_error *err)
+{
+    int count = 0;
+    if (given->count > LKS_MAX_INPUTS)
+        return lks_fail(err, LKS_ERR_INPUT, "%s is given %d times, but a net may have at most %d inputs", flag,
+                        given->count, LKS_MAX_INPUTS);
+    for (; count < given->count; count++)
+        chosen[count] = given->word[count];
+    for (int k = 0; remembered && k < LKS_MAX_INPUTS && remembered[k] && count < LKS_MAX_INPUTS; k++) {
+        if (given->count == 0 || (remembered[1] && !is_replaced(remembered[k], given)))
+            chosen[count++] = remembered[k];
+    }
+    return LKS_OK;
 }
 
 lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *remembered, lks_source_config *config,
@@ -43,11 +73,11 @@ lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *
     if (per_class && (args->data.count > 0 || given->y || given->labels))
         return lks_fail(err, LKS_ERR_INPUT,
                         "--class takes the place of --data, --y and --labels: give one or the other");
+    lks_selectors *chosen = &config->selectors;
+    LKS_TRY(choose_by_name("--x", &args->inputs, remembered ? remembered->x : NULL, chosen->x, err));
+    LKS_TRY(choose_by_name("--mask", &args->masks, remembered ? remembered->mask : NULL, chosen->mask, err));
     if (!remembered)
         return LKS_OK;
-    lks_selectors *chosen = &config->selectors;
-    chosen->x = either(given->x, remembered->x);
-    chosen->mask = either(given->mask, remembered->mask);
     chosen->w = either(given->w, remembered->w);
     if (!per_class) {
         chosen->y = either(given->y, remembered->y);
@@ -56,27 +86,41 @@ lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *
     return LKS_OK;
 }
 
-static const char *const selector_keys[] = {"lockstep.x", "lockstep.y", "lockstep.labels", "lockstep.w",
-                                            "lockstep.mask"};
+enum { SELECTOR_COUNT = 3 + 2 * LKS_MAX_INPUTS, KEY_SIZE = 32 };
+
+/* One of the selectors, and the key under which a model keeps it. */
+static const char **selector_at(lks_selectors *selectors, int index, char *key)
+{
+    static const char *const names[] = {"y", "labels", "w", "x", "mask"};
+    int kind = index < 3 ? index : 3 + (index - 3) % 2, k = index < 3 ? 0 : (index - 3) / 2;
+    snprintf(key, KEY_SIZE, k > 0 ? "lockstep.%s.%d" : "lockstep.%s", names[kind], k);
+    return (const char **[]){&selectors->y, &selectors->labels, &selectors->w, &selectors->x[k],
+                             &selectors->mask[k]}[kind];
+}
+
 static const char NAMES_KEY[] = "lockstep.names", MADE_UP[] = "made up";
 
 lks_status lks_model_remember_data(lks_model *model, const lks_source_facts *facts, lks_error *err)
 {
-    const lks_selectors *given = &facts->selectors;
-    const char *const text[] = {given->x, given->y, given->labels, given->w, given->mask};
-    for (int i = 0; i < LKS_COUNT(text); i++) {
-        if (text[i])
-            LKS_TRY(lks_pairs_set(&model->info, selector_keys[i], text[i], err));
+    lks_selectors given = facts->selectors;
+    for (int i = 0; i < SELECTOR_COUNT; i++) {
+        char key[KEY_SIZE];
+        const char *text = *selector_at(&given, i, key);
+        if (text)
+            LKS_TRY(lks_pairs_set(&model->info, key, text, err));
     }
     return lks_pairs_set(&model->info, NAMES_KEY, facts->schema.named ? "stored" : MADE_UP, err);
 }
 
 lks_selectors lks_model_selectors(const lks_model *model)
 {
-    const char *text[LKS_COUNT(selector_keys)];
-    for (int i = 0; i < LKS_COUNT(text); i++)
-        text[i] = lks_pairs_get(&model->info, selector_keys[i]);
-    return (lks_selectors){text[0], text[1], text[2], text[3], text[4]};
+    lks_selectors selectors;
+    for (int i = 0; i < SELECTOR_COUNT; i++) {
+        char key[KEY_SIZE];
+        const char **text = selector_at(&selectors, i, key);
+        *text = lks_pairs_get(&model->info, key);
+    }
+    return selectors;
 }
 
 bool lks_model_names_are_stored(const lks_model *model)

@@ -7,8 +7,8 @@
 #include "launch/progress.h"
 
 typedef struct {
-    lks_words data, classes;
-    lks_selectors selectors;
+    lks_words data, classes, inputs, masks;
+    lks_selectors selectors; /* less the inputs and masks */
     int64_t memory;
     const char *scratch;
 } lks_data_args;

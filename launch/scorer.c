@@ -30,7 +30,9 @@ static lks_status load_model(lks_scorer *s, const char *path, bool ignore_names,
                                .task = model->task,
                                .class_count = model->class_count,
                                .target_count = model->targets.count,
-                               .class_names = (const char *const *)model->classes};
+                               .class_names = (const char *const *)model->classes,
+                               .input_count = model->net.named_count};
+    memcpy(s->expected.inputs, model->net.named, sizeof model->net.named);
     return LKS_OK;
 }
 

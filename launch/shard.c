@@ -52,6 +52,9 @@ static lks_status configure(const shard_args *args, const lks_words *operands, l
     if (operands->count > 0)
         data.data = *operands;
     LKS_TRY(lks_data_args_config(&data, NULL, config, err));
+    if (data.inputs.count > 1 || (data.inputs.count == 1 && lks_input_name_length(data.inputs.word[0]) > 0))
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "shards hold one input, x; train a net with named inputs from the files as they are");
     config->unlabelled = data.selectors.y && strcasecmp(data.selectors.y, "none") == 0;
     config->task_given = args->task > 0;
     config->task = args->task > 0 ? (lks_task)(args->task - 1) : LKS_BINARY;

@@ -1,4 +1,5 @@
 /* `lockstep train`: turns flags and files into a trainer and its job. */
+#include "core/options/parts.h"
 #include "io/file.h"
 #include "io/xml/xml.h"
 #include "launch/data_flags.h"
@@ -122,6 +123,7 @@ static lks_status open_data(training *t, lks_error *err)
     lks_team team = lks_data_team(t->job.dist);
     lks_source_config files;
     LKS_TRY(lks_data_args_config(&args->data, NULL, &files, err));
+    files.keep_mask = lks_layout_is_graph(t->config.options->layout);
     files.task_given = args->task > 0;
     files.task = args->task > 0 ? (lks_task)(args->task - 1) : LKS_BINARY;
     lks_dist_doing(t->job.dist, "opening the data");

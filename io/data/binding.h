@@ -1,11 +1,12 @@
 /* The data flags, bound to one open file. Messages leave the file's name to the caller. */
 #ifndef LKS_IO_DATA_BINDING_H
 #define LKS_IO_DATA_BINDING_H
-#include "io/data/selection.h"
+#include "io/data/inputs.h"
 
-typedef enum { LKS_INPUTS, LKS_LABELS, LKS_WEIGHTS_COLUMN, LKS_MASK, LKS_PURPOSES } lks_column_use;
+typedef enum { LKS_LABELS, LKS_WEIGHTS_COLUMN, LKS_PURPOSES } lks_column_use;
 
 typedef struct {
+    lks_wanted_inputs inputs;
     lks_selector_list list[LKS_PURPOSES], keep;
     bool weights_optional;
 } lks_request;
@@ -16,7 +17,7 @@ typedef struct {
     lks_selection selection[LKS_PURPOSES], *kept;
     int kept_count;
     int64_t rows;
-    int32_t *mask_place; /* for each input value */
+    lks_bound_inputs inputs;
 } lks_binding;
 
 /* Binds the open binding->file. Refuses lengths that differ, and inputs that overlap the labels or the weights. */
@@ -27,9 +28,6 @@ void lks_binding_close(lks_binding *binding);
 
 /* Cuts *count to the rows that all of the reads below can give from `first`. */
 lks_status lks_binding_reach(const lks_binding *binding, int64_t first, int64_t *count, lks_error *err);
-/* Fills the inputs of the rows, with 0 where masked. `scratch` holds the mask of `count` rows. */
-lks_status lks_binding_read_inputs(const lks_binding *binding, int64_t first, int64_t count, float *rows,
-                                   int64_t row_width, float *scratch, lks_error *err);
 /* Says which stored value, at a place in a selection, is not finite. */
 lks_status lks_refuse_value(const lks_selection *selection, int64_t row, int64_t place, float value, lks_error *err);
 

@@ -74,11 +74,9 @@ static lks_status parse_request(lks_source *s, lks_error *err)
     bool labelled = !s->config.unlabelled, unweighted = given->w && strcasecmp(given->w, "none") == 0;
     const char *y = given->y ? given->y : "y", *w = given->w ? given->w : "w";
     s->request.weights_optional = !given->w;
-    LKS_TRY(lks_selectors_parse("--x", given->x ? given->x : "x", &s->pool, &list[LKS_INPUTS], err));
+    LKS_TRY(lks_inputs_parse(&s->config, &s->pool, &s->request.inputs, err));
     LKS_TRY(lks_selectors_parse("--y", labelled && !s->config.per_class ? y : NULL, &s->pool, &list[LKS_LABELS], err));
     LKS_TRY(lks_selectors_parse("--w", labelled && !unweighted ? w : NULL, &s->pool, &list[LKS_WEIGHTS_COLUMN], err));
-    const char *mask = given->mask && strcasecmp(given->mask, "none") != 0 ? given->mask : NULL;
-    LKS_TRY(lks_selectors_parse("--mask", mask, &s->pool, &list[LKS_MASK], err));
     return lks_selectors_parse("--keep", s->config.keep, &s->pool, &s->request.keep, err);
 }
 
@@ -91,8 +89,8 @@ static lks_status begin(lks_source *s, lks_error *err)
         LKS_TRY(lks_files_check_distinct(&s->files, NULL, err));
     LKS_TRY(bind(s, 0, &first, err));
     const lks_selection *selection = first->selection;
-    int64_t extras = lks_max(lks_max(selection[LKS_LABELS].values, selection[LKS_MASK].values), 1);
-    s->step_rows = lks_max(STEP_VALUES / (selection[LKS_INPUTS].values + extras), 16);
+    int64_t extras = lks_max(lks_max(selection[LKS_LABELS].values, first->inputs.longest_mask), 1);
+    s->step_rows = lks_max(STEP_VALUES / (first->inputs.width + extras), 16);
     LKS_TAKE(s->scratch, &s->pool, s->step_rows * extras, err);
     LKS_TAKE(s->start, &s->pool, s->files.count + 1, err);
     return LKS_OK;
@@ -202,11 +200,29 @@ static bool same_variable(const char *own, const char *expected)
     return strncmp(own, expected, length) == 0 && (own[length] == '\0' || own[length] == '[');
 }
 
+static bool same_values(lks_shape own, lks_shape expected)
+{
+    lks_shape a = without_ones(own), b = without_ones(expected);
+    return lks_shape_size(a) == lks_shape_size(b) && (a.axes != b.axes || memcmp(a.dim, b.dim, sizeof a.dim) == 0);
+}
+
+static lks_status check_input(const lks_input *own, const lks_input *expected, const char *by, lks_error *err)
+{
+    if (!same_values(own->shape, expected->shape) || (own->masked && own->shape.dim[0] != expected->shape.dim[0]))
+        return lks_fail(err, LKS_ERR_INPUT, "the input %s has the shape %s, but %s in %s", expected->name,
+                        lks_shape_format(own->shape).text, lks_shape_format(expected->shape).text, by);
+    if (own->masked != expected->masked)
+        return lks_fail(err, LKS_ERR_INPUT, "the input %s has %s --mask, but %s in %s", expected->name,
+                        own->masked ? "a" : "no", own->masked ? "none" : "one", by);
+    return LKS_OK;
+}
+
 static lks_status check_expected(const lks_source *s, lks_error *err)
 {
     const lks_schema *own = &s->facts.schema, *expected = s->config.expected;
-    lks_shape a = without_ones(own->shape), b = without_ones(expected->shape);
-    if (lks_shape_size(a) != lks_shape_size(b) || (a.axes == b.axes && memcmp(a.dim, b.dim, sizeof a.dim) != 0))
+    for (int k = 0; k < expected->input_count; k++)
+        LKS_TRY(check_input(&own->inputs[k], &expected->inputs[k], s->config.expected_by, err));
+    if (!same_values(own->shape, expected->shape))
         return lks_fail(err, LKS_ERR_INPUT, "an event has %s inputs, but %s has %s", lks_shape_format(own->shape).text,
                         s->config.expected_by, lks_shape_format(expected->shape).text);
     bool compared = own->named && expected->named && expected->input_names;
@@ -222,16 +238,11 @@ static lks_status check_expected(const lks_source *s, lks_error *err)
 static lks_status describe(lks_source *s, lks_error *err)
 {
     lks_source_facts *facts = &s->facts;
-    const lks_selection *x = &s->pattern.selection[LKS_INPUTS];
-    const char **names;
-    LKS_TRY(lks_selection_names(x, &s->pool, &names, err));
-    facts->schema.shape = x->shape;
-    facts->schema.input_names = names;
-    facts->schema.named = lks_selection_is_named(x);
+    LKS_TRY(lks_inputs_describe(&s->pattern.inputs, &s->request.inputs, &s->pool, &facts->schema, err));
     facts->selectors = s->config.selectors;
     facts->file_count = s->files.count;
     facts->weighted = s->pattern.selection[LKS_WEIGHTS_COLUMN].count > 0;
-    facts->row_width = facts->input_width = (int32_t)x->values;
+    facts->row_width = facts->input_width = (int32_t)s->pattern.inputs.width;
     lks_kept_column *kept;
     LKS_TAKE(kept, &s->pool, s->pattern.kept_count, err);
     for (facts->kept = kept; facts->kept_count < s->pattern.kept_count; facts->kept_count++) {
@@ -303,7 +314,7 @@ static lks_status read_step(lks_source *s, const lks_binding *b, int file, int64
 {
     const lks_selection *y = &b->selection[LKS_LABELS], *w = &b->selection[LKS_WEIGHTS_COLUMN];
     int64_t width = s->facts.row_width, inputs = s->facts.input_width;
-    LKS_TRY(lks_binding_read_inputs(b, row, count, rows, width, s->scratch, err));
+    LKS_TRY(lks_inputs_read(&b->inputs, row, count, rows, width, s->scratch, err));
     if (!s->config.unlabelled) {
         LKS_TRY(read_labels(s, y, row, count, err));
         LKS_TRY(lks_labels_convert(&s->labels, y, s->files.file[file].group, s->scratch, row, count, rows + inputs,
@@ -317,7 +328,10 @@ static lks_status read_step(lks_source *s, const lks_binding *b, int file, int64
         return LKS_OK;
     if (bad % width >= inputs)
         return lks_refuse_value(w, row + bad / width, 0, rows[bad], err);
-    return lks_refuse_value(&b->selection[LKS_INPUTS], row + bad / width, bad % width, rows[bad], err);
+    const lks_bound_input *in = &b->inputs.item[b->inputs.count - 1];
+    while (in->offset > bad % width)
+        in--;
+    return lks_refuse_value(&in->values, row + bad / width, bad % width - in->offset, rows[bad], err);
 }
 
 lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, float *rows, char *const *kept,

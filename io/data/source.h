@@ -12,8 +12,12 @@ enum { LKS_MAX_FILES = 1 << 20, LKS_MAX_CLASSES = 1 << 16 };
 
 /* The text of --x, --y, --labels, --w and --mask; NULL where not given. A model remembers these. */
 typedef struct {
-    const char *x, *y, *labels, *w, *mask;
+    const char *x[LKS_MAX_INPUTS], *mask[LKS_MAX_INPUTS]; /* each may start with NAME= */
+    const char *y, *labels, *w;
 } lks_selectors;
+
+/* Of the NAME in NAME=SEL; 0 if there is none. */
+size_t lks_input_name_length(const char *text);
 
 /* What the rows mean. */
 typedef struct {
@@ -27,6 +31,9 @@ typedef struct {
     /* By a row's class index. In a binary task that is 1 for the signal, whatever the file's labels are. */
     const char *const *class_names;
     const char *const *target_names;
+    /* If there are any, a row holds them and their masks as core/net.h says, and `shape` is flat. */
+    lks_input inputs[LKS_MAX_INPUTS];
+    int input_count;
 } lks_schema;
 
 typedef struct {
@@ -35,6 +42,7 @@ typedef struct {
     bool per_class;
     lks_selectors selectors;
     bool unlabelled; /* read the inputs alone */
+    bool keep_mask;  /* put a mask in the rows, though its input has no name */
     bool task_given;
     lks_task task;
     /* May be NULL. The data must fit this: a model's variables, task and classes, or the training files'. */

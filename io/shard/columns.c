@@ -16,9 +16,9 @@ static bool is_none(const char *text)
 lks_status lks_columns_parse(const lks_table_config *config, lks_pool *pool, lks_table_columns *c, lks_error *err)
 {
     const lks_selectors *given = &config->selectors;
-    const char *text[] = {given->x, config->unlabelled ? NULL : given->y, is_none(given->w) ? NULL : given->w};
+    const char *text[] = {given->x[0], config->unlabelled ? NULL : given->y, is_none(given->w) ? NULL : given->w};
     *c = (lks_table_columns){0};
-    if (given->mask)
+    if (given->mask[0])
         return lks_fail(err, LKS_ERR_INPUT, "--mask is for padded arrays, not for a table");
     for (int part = 0; part < LKS_TABLE_PARTS; part++)
         LKS_TRY(lks_selectors_parse(flags[part], text[part], pool, &c->selectors[part], err));

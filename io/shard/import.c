@@ -124,7 +124,7 @@ static int named_role(const char *path)
 /* Files whose names say nothing are inputs if an event has an axis, and otherwise labels, then weights. */
 static lks_status assign_roles(const importer *im, int *role, int *count, lks_error *err)
 {
-    bool only_inputs = im->config->per_class || im->config->unlabelled || im->config->selectors.x;
+    bool only_inputs = im->config->per_class || im->config->unlabelled || im->config->selectors.x[0];
     for (int f = 0, last = 0; f < im->files.count; last = role[f++]) {
         int axes;
         LKS_TRY(read_array(im, im->files.file[f].path, NULL, NULL, &axes, err));

@@ -35,6 +35,8 @@ static lks_status name_columns(lks_model *model, const lks_source_facts *facts, 
 {
     const lks_schema *schema = &facts->schema;
     model->task = schema->task;
+    for (const lks_input *in = schema->inputs; in < schema->inputs + schema->input_count; in++)
+        LKS_TRY(lks_net_add_input(&model->net, in->name, in->shape, in->masked, err));
     for (int i = 0; i < facts->input_width; i++)
         LKS_TRY(lks_variables_add(&model->variables, schema->input_names[i], err));
     for (int i = 0; i < schema->target_count; i++)
