@@ -5,7 +5,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
@@ -35,7 +35,9 @@ class Layer:
             return (self.source[0], *self._slide(f[0:2], f[2:4], (0, 0)))
         if self.kind in GATE_COUNT:
             return (f[2], f[0]) if f[4] else f[:1]
-        return {"DENSE": f[:1], "RESHAPE": (math.prod(self.source),), "BNORM": self.source}[self.kind]
+        if self.kind == "REDUCE":
+            return self.source[1:]
+        return {"DENSE": self.source[:-1] + f[:1], "RESHAPE": (math.prod(self.source),), "BNORM": self.source}[self.kind]
 
     def _slide(self, window: Shape, stride: Shape, padding: Shape) -> list[int]:
         return [(n + 2 * p - w) // s + 1 for n, w, s, p in zip(self.source[1:], window, stride, padding, strict=True)]
@@ -47,7 +49,9 @@ class Layer:
         if self.kind in GATE_COUNT:
             gate_values = GATE_COUNT[self.kind] * f[0] * f[2]
             return gate_values * f[1], gate_values * f[0]
-        if self.kind in ("DENSE", "CONV"):
+        if self.kind == "DENSE":
+            return math.prod(self.shape) * self.source[-1], 0
+        if self.kind == "CONV":
             return math.prod(self.shape) * self.source[0] * math.prod(f[1:3]), 0
         return 0, 0
 
@@ -59,6 +63,15 @@ class Workload:
     classes: int
     batch: int
     layout: str
+    optimizer: str = "ADAM"
+    dropout: float = 0  # on the input of the last layer
+    l2: float = 0
+    transform: str = "None"
+
+    @property
+    def padded(self) -> bool:
+        """Whether an event is a set of rows, to be summed, of which some are padding."""
+        return "REDUCE" in self.layout
 
     @property
     def shape(self) -> Shape:
@@ -77,11 +90,14 @@ class Workload:
     @property
     def flops(self) -> int:
         """To train on one event: each product runs three times, less the gradient of the net's own input."""
-        return 2 * (3 * sum(sum(layer.multiply_adds) for layer in self.layers) - self.layers[0].multiply_adds[0])
+        real = [(1 + 1 / self.shape[0]) / 2 if self.padded and len(layer.source) > 1 else 1 for layer in self.layers]
+        forward = sum(share * sum(layer.multiply_adds) for share, layer in zip(real, self.layers, strict=True))
+        return round(2 * (3 * forward - real[0] * self.layers[0].multiply_adds[0]))
 
     def epoch_events(self, gigaflops: float) -> int:
-        """Whole batches, 4 to 1,000 of them, that cost about so much."""
-        return self.batch * int(np.clip(round(gigaflops * 1e9 / (self.flops * self.batch)), 4, 1000))
+        """Whole batches, 4 to 1,000 of them, that cost about so much. Moving a value costs as much as 50 operations."""
+        cost = max(self.flops, 50 * sum(math.prod(layer.source) for layer in self.layers))
+        return self.batch * int(np.clip(round(gigaflops * 1e9 / (cost * self.batch)), 4, 1000))
 
     def data(self, events: int) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         """Flat rows from classes that overlap, so that the loss and its gradients do not vanish."""
@@ -92,27 +108,47 @@ class Workload:
         rows += random.normal(0, width**-0.5, (self.classes, width)).astype(np.float32)[labels]
         return rows, labels
 
+    def mask(self, events: int) -> NDArray[np.bool_]:
+        """From one real row to all, evenly."""
+        slots = self.shape[0]
+        return np.arange(slots) < np.random.default_rng(8).integers(1, slots + 1, (events, 1))
+
     def options(self, epochs: int, validation: int, architecture: str = "CPU") -> str:
-        strategy = f"Optimizer=ADAM,LearningRate=1e-3,BatchSize={self.batch},MaxEpochs={epochs}"
+        strategy = f"Optimizer={self.optimizer},LearningRate=1e-3,BatchSize={self.batch},MaxEpochs={epochs}"
+        if self.dropout:
+            strategy += f",DropConfig={'0+' * (len(self.layers) - 1)}{self.dropout}"
+        if self.l2:
+            strategy += f",Regularization=L2,WeightDecay={self.l2}"
         settings = {
             "InputLayout": self.input,
             "Layout": self.layout,
             "ErrorStrategy": "MUTUALEXCLUSIVE" if self.classes > 2 else "CROSSENTROPY",
             "WeightInitialization": "XAVIERUNIFORM",
+            "VarTransform": self.transform,
             "RandomSeed": 1,
             "ValidationSize": validation,
             "Architecture": architecture,
             "TrainingStrategy": f"{strategy},TestRepetitions=1,ConvergenceSteps={epochs + 1}",
         }
+        if self.padded:
+            del settings["InputLayout"]
         return ":".join(f"{key}={value}" for key, value in settings.items())
 
 
 def load(table: Path = TABLE) -> dict[str, Workload]:
+    numbers = {"classes": int, "batch": int, "dropout": float, "l2": float}
     with table.open(newline="") as lines:
         return {
-            row["name"]: Workload(row["name"], row["input"], int(row["classes"]), int(row["batch"]), row["layout"])
+            row["name"]: Workload(**{key: numbers.get(key, str)(text) for key, text in row.items()})
             for row in csv.DictReader(lines, delimiter="\t")
         }
+
+
+def save(table: Path, workloads: list[Workload]) -> None:
+    with table.open("w", newline="") as lines:
+        writer = csv.DictWriter(lines, [field.name for field in fields(Workload)], delimiter="\t")
+        writer.writeheader()
+        writer.writerows(map(asdict, workloads))
 
 
 def median_seconds(run: Callable[[], object], repeats: int = 3) -> float:

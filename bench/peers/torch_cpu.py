@@ -1,10 +1,11 @@
-"""Prints PyTorch's training events a second. From bench/: python -m peers.torch_cpu TABLE NAME eager|compile
+"""Prints PyTorch's training events a second. From bench/: python -m peers.torch_cpu TABLE NAME eager|compile|autocast
 
 Under torchrun, the ranks divide each batch and train with DistributedDataParallel.
 """
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -23,10 +24,11 @@ def main(table: str, name: str, mode: str) -> None:
     if ranks > 1:
         torch.distributed.init_process_group("gloo")
         net = torch.nn.parallel.DistributedDataParallel(net, static_graph=True, gradient_as_bucket_view=True)
-    adam = torch.optim.Adam(net.parameters(), lr=1e-3, fused=True)
+    optimizer = torch_net.optimizer(job, net)
 
     def batch_loss(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-        loss: torch.Tensor = loss_function(net(x), y)
+        with torch.autocast("cpu", torch.bfloat16) if mode == "autocast" else nullcontext():
+            loss: torch.Tensor = loss_function(net(x), y)
         return loss
 
     forward = torch.compile(batch_loss) if mode == "compile" else batch_loss
@@ -35,8 +37,8 @@ def main(table: str, name: str, mode: str) -> None:
         for batch in torch.randperm(events).split(job.batch):
             mine = batch.tensor_split(ranks)[rank]
             forward(inputs[mine], labels[mine]).backward()
-            adam.step()
-            adam.zero_grad()
+            optimizer.step()
+            optimizer.zero_grad()
 
     seconds = workload.median_seconds(epoch)
     if rank == 0:

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the peers from conda-forge, each in its own environment, and prints the Python that runs the benchmarks.
+# Needs micromamba.
+set -euo pipefail
+folder=${LOCKSTEP_PEERS:-$HOME/.cache/lockstep-peers}
+declare -A packages=(
+    [torch]='pytorch-cpu numpy h5py onnx scikit-learn'
+    [jax]='python=3.12 jaxlib=*=cpu* jax optax'
+    [root]='python=3.12 root_base numpy h5py'
+    [ort]='onnxruntime=*=*cpu* onnx h5py'
+)
+for peer in "${!packages[@]}"; do
+    read -ra wanted <<<"${packages[$peer]}"
+    [[ -d $folder/$peer ]] || micromamba create --yes --channel conda-forge --prefix "$folder/$peer" "${wanted[@]}" >&2
+done
+echo "$folder/torch/bin/python"
