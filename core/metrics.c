@@ -4,120 +4,115 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static void sort_points(lks_roc *roc)
-{
-    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-    for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
-        int64_t next[DIGITS + 1] = {0};
-        for (int64_t i = 0; i < roc->count; i++)
-            next[(roc->point[i].key >> shift) % DIGITS + 1]++;
-        for (int digit = 1; digit < DIGITS; digit++)
-            next[digit] += next[digit - 1];
-        for (int64_t i = 0; i < roc->count; i++)
-            roc->spare[next[(roc->point[i].key >> shift) % DIGITS]++] = roc->point[i];
-        lks_roc_point *sorted = roc->spare;
-        roc->spare = roc->point;
-        roc->point = sorted;
-    }
-}
+enum { POINTS_IN_ALL_CURVES = 2 * LKS_ROC_POINTS, FEWEST_POINTS = 1024 };
 
-static void join_ties(lks_roc *roc)
+lks_status lks_metrics_start(lks_metrics *m, const lks_model *model, lks_error *err)
 {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < roc->count; i++) {
-        lks_roc_point point = roc->point[i];
-        point.key = point.key >> roc->dropped_bits << roc->dropped_bits;
-        if (kept > 0 && roc->point[kept - 1].key == point.key) {
-            roc->point[kept - 1].weight[0] += point.weight[0];
-            roc->point[kept - 1].weight[1] += point.weight[1];
-        } else {
-            roc->point[kept++] = point;
-        }
-    }
-    roc->count = kept;
-}
-
-void lks_roc_settle(lks_roc *roc)
-{
-    sort_points(roc);
-    for (join_ties(roc); roc->count > roc->limit; join_ties(roc))
-        roc->dropped_bits++;
-}
-
-static lks_status add_point(lks_roc *roc, lks_roc_point point, lks_error *err)
-{
-    if (!roc->point || !roc->spare) {
-        lks_roc_free(roc);
-        roc->capacity = 2 * roc->limit;
-        roc->point = calloc((size_t)roc->capacity, sizeof point);
-        roc->spare = calloc((size_t)roc->capacity, sizeof point);
-        if (!roc->point || !roc->spare)
-            return lks_out_of_memory(err);
-    }
-    if (roc->count == roc->capacity)
-        lks_roc_settle(roc);
-    roc->point[roc->count++] = point;
+    *m = (lks_metrics){.task = model->task, .outputs = lks_model_outputs(model)};
+    m->classes = m->task == LKS_BINARY ? 2 : m->task == LKS_MULTICLASS ? m->outputs : 0;
+    m->targets = m->task == LKS_REGRESSION ? m->outputs : 0;
+    /* Under a sum of squares it is the output before the sigmoid that is trained to 0 or 1. */
+    m->cut = model->loss == LKS_SUMOFSQUARES ? 1 / (1 + expf(-0.5F)) : 0.5F;
+    size_t part_bytes = (size_t)(m->classes + m->targets) * sizeof(struct lks_metric_part);
+    int64_t cells = m->classes <= LKS_MAX_CONFUSED_CLASSES ? m->classes * m->classes : 0;
+    m->sum_count = (int64_t)((sizeof *m->sums + part_bytes) / sizeof(double)) + cells;
+    m->sums = calloc(1, sizeof *m->sums + part_bytes + (size_t)cells * sizeof(double));
+    m->curve = calloc((size_t)m->classes + 1, sizeof *m->curve);
+    if (!m->sums || !m->curve)
+        return lks_out_of_memory(err);
+    m->confusion = cells ? (double *)m->sums + m->sum_count - cells : NULL;
+    m->curve_count = m->classes ? m->outputs : 0;
+    for (int k = 0; k < m->curve_count; k++)
+        m->curve[k].limit = lks_max(lks_min(POINTS_IN_ALL_CURVES / m->curve_count, LKS_ROC_POINTS), FEWEST_POINTS);
     return LKS_OK;
 }
 
-lks_status lks_roc_merge(lks_roc *roc, const lks_roc_point *points, int64_t count, int dropped_bits, lks_error *err)
+void lks_metrics_free(lks_metrics *m)
 {
-    roc->dropped_bits = (int)lks_max(roc->dropped_bits, dropped_bits);
-    for (int64_t i = 0; i < count; i++)
-        LKS_TRY(add_point(roc, points[i], err));
+    for (int k = 0; k < m->curve_count; k++)
+        lks_roc_free(&m->curve[k]);
+    free(m->curve);
+    free(m->sums);
+    *m = (lks_metrics){0};
+}
+
+static lks_status add_classified(lks_metrics *m, const float *scores, int truth, double weight, lks_error *err)
+{
+    int choice = m->task == LKS_BINARY && scores[0] > m->cut;
+    for (int k = 1; k < m->outputs; k++)
+        choice = scores[k] > scores[choice] ? k : choice;
+    m->sums->part[truth].weight += weight;
+    m->sums->part[truth].correct += weight * (choice == truth);
+    if (m->confusion)
+        m->confusion[truth * m->classes + choice] += weight;
+    for (int k = 0; k < m->curve_count; k++)
+        LKS_TRY(lks_roc_add(&m->curve[k], scores[k], truth == lks_metrics_class_of(m, k), weight, err));
     return LKS_OK;
-}
-
-double lks_roc_area(lks_roc *roc)
-{
-    double background = 0, signal = 0, area = 0;
-    lks_roc_settle(roc);
-    for (int64_t i = 0; i < roc->count; i++) {
-        const double *weight = roc->point[i].weight;
-        area += weight[1] * (background + weight[0] / 2);
-        background += weight[0];
-        signal += weight[1];
-    }
-    return background > 0 && signal > 0 ? area / (background * signal) : NAN;
-}
-
-void lks_roc_free(lks_roc *roc)
-{
-    free(roc->point);
-    free(roc->spare);
-    roc->point = roc->spare = NULL;
-    roc->count = 0;
-}
-
-/* Keys rise with the scores. */
-static uint32_t key_of(float score)
-{
-    uint32_t bits;
-    score += 0.0F;
-    memcpy(&bits, &score, sizeof bits);
-    return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
 lks_status lks_metrics_add(lks_metrics *m, const float *scores, const float *labels, int64_t stride, int64_t count,
                            lks_error *err)
 {
     for (int64_t i = 0; i < count; i++, scores += m->outputs, labels += stride) {
-        double weight = labels[m->task == LKS_REGRESSION ? m->outputs : 1];
-        m->weight += weight;
-        if (m->task == LKS_REGRESSION) {
-            for (int k = 0; k < m->outputs; k++)
-                m->squared_error +=
-                    weight * ((double)scores[k] - labels[k]) * ((double)scores[k] - labels[k]) / m->outputs;
-            continue;
+        double weight = labels[m->classes ? 1 : m->targets];
+        m->sums->weight += weight;
+        m->sums->negative_weights += weight < 0;
+        if (m->classes)
+            LKS_TRY(add_classified(m, scores, (int)labels[0], weight, err));
+        for (int k = 0; k < m->targets; k++) {
+            double error = (double)scores[k] - labels[k];
+            m->sums->part[k].error += weight * error;
+            m->sums->part[k].squared_error += weight * error * error;
         }
-        int truth = (int)labels[0], choice = m->task == LKS_BINARY && scores[0] > m->cut;
-        for (int k = 1; k < m->outputs; k++)
-            choice = scores[k] > scores[choice] ? k : choice;
-        m->correct += weight * (choice == truth);
-        if (m->task == LKS_BINARY)
-            LKS_TRY(add_point(&m->roc, (lks_roc_point){key_of(scores[0]), {weight * !truth, weight * truth}}, err));
     }
     return LKS_OK;
+}
+
+void lks_metrics_settle(lks_metrics *m)
+{
+    for (int k = 0; k < m->curve_count; k++)
+        lks_roc_settle(&m->curve[k]);
+}
+
+double lks_metrics_auc(const lks_metrics *m)
+{
+    double sum = 0, count = 0;
+    for (int k = 0; k < m->curve_count; k++) {
+        double area = lks_roc_area(&m->curve[k]);
+        sum += isnan(area) ? 0 : area;
+        count += !isnan(area);
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+/* One part, or the sum of all, as means for each unit of weight. */
+static struct lks_metric_part mean_of(const lks_metrics *m, int which)
+{
+    struct lks_metric_part sum = {0};
+    int end = which == LKS_OVERALL ? m->classes + m->targets : which + 1;
+    for (const struct lks_metric_part *part = m->sums->part + lks_max(which, 0); part < m->sums->part + end; part++) {
+        sum.weight += m->classes ? part->weight : m->sums->weight;
+        sum.correct += part->correct;
+        sum.error += part->error;
+        sum.squared_error += part->squared_error;
+    }
+    double weight = sum.weight > 0 ? sum.weight : NAN;
+    return (struct lks_metric_part){1, sum.correct / weight, sum.error / weight, sum.squared_error / weight};
+}
+
+double lks_metrics_accuracy(const lks_metrics *m, int class_index)
+{
+    return mean_of(m, class_index).correct;
+}
+
+double lks_metrics_rmse(const lks_metrics *m, int target)
+{
+    double square = mean_of(m, target).squared_error;
+    return square >= 0 ? sqrt(square) : NAN;
+}
+
+double lks_metrics_bias(const lks_metrics *m, int target)
+{
+    return mean_of(m, target).error;
 }

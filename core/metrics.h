@@ -1,45 +1,55 @@
-/* Weighted measures of a model's scores, in memory that does not grow with the events. */
+/* Weighted measures of a model's scores. A negative weight counts with its sign. */
 #ifndef LKS_CORE_METRICS_H
 #define LKS_CORE_METRICS_H
-#include "core/kinds.h"
-#include "core/status.h"
+#include "core/model.h"
+#include "core/roc.h"
 
-#include <stdint.h>
+enum { LKS_MAX_CONFUSED_CLASSES = 100 };
 
-/* The weights of background and signal at one score. */
+/* Doubles alone, so that ranks can sum them. */
 typedef struct {
-    uint32_t key;
-    double weight[2];
-} lks_roc_point;
+    double weight, negative_weights;
+    struct lks_metric_part {
+        double weight, correct;      /* of a class */
+        double error, squared_error; /* of a target: score less truth */
+    } part[];
+} lks_metric_sums;
 
-enum { LKS_ROC_POINTS = 1 << 20 };
-
-/* Exact up to `limit` different scores. Past that, scores lose as few low bits as it takes. Start from {.limit = N}. */
-typedef struct {
-    int64_t limit, count, capacity;
-    int dropped_bits;
-    lks_roc_point *point, *spare;
-} lks_roc;
-
-/* Adds the points of another curve, whose keys have lost `dropped_bits`. */
-lks_status lks_roc_merge(lks_roc *roc, const lks_roc_point *points, int64_t count, int dropped_bits, lks_error *err);
-/* Sorts the points, and leaves at most `limit`. */
-void lks_roc_settle(lks_roc *roc);
-/* Ties count half. NaN if a class has no weight. */
-double lks_roc_area(lks_roc *roc);
-void lks_roc_free(lks_roc *roc);
-
-/* Start from the first three fields and the limit of `roc`. */
 typedef struct {
     lks_task task;
-    int outputs;
+    int outputs, classes, targets;
     float cut; /* the score above which a binary model says signal */
-    double weight, correct, squared_error;
-    lks_roc roc;
+    lks_metric_sums *sums;
+    double *confusion; /* weights by [truth][choice], NULL for too many classes; it lies after the parts */
+    int64_t sum_count; /* doubles in both */
+    lks_roc *curve;    /* for each output, its class against all others */
+    int curve_count;
 } lks_metrics;
 
+/* The caller frees the metrics, after a failure too. */
+lks_status lks_metrics_start(lks_metrics *metrics, const lks_model *model, lks_error *err);
+void lks_metrics_free(lks_metrics *metrics);
 /* `labels` are `stride` apart: each event's class index or targets, then its weight. Scores are finite. */
 lks_status lks_metrics_add(lks_metrics *metrics, const float *scores, const float *labels, int64_t stride,
                            int64_t count, lks_error *err);
+/* After the last event, and before the curves are read. */
+void lks_metrics_settle(lks_metrics *metrics);
+
+/* The class that is the signal of a curve. */
+static inline int lks_metrics_class_of(const lks_metrics *metrics, int curve)
+{
+    return curve + (metrics->task == LKS_BINARY);
+}
+
+/* In place of a class or a target. */
+enum { LKS_OVERALL = -1 };
+
+/* Each is NaN where the weights that it divides by do not have a positive sum. */
+
+/* The plain mean over the curves that have an area. */
+double lks_metrics_auc(const lks_metrics *metrics);
+double lks_metrics_accuracy(const lks_metrics *metrics, int class_index);
+double lks_metrics_rmse(const lks_metrics *metrics, int target);
+double lks_metrics_bias(const lks_metrics *metrics, int target);
 
 #endif

@@ -1,16 +1,42 @@
 /* `lockstep evaluate`: a model's loss and measures on labelled data, with the events' weights. */
-#include "core/metrics.h"
+#include "core/options/text.h"
 #include "core/util.h"
+#include "io/report/measures.h"
 #include "launch/scorer.h"
 
-#include <cJSON.h>
-#include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     lks_scorer_args scorer;
+    const char *efficiency;
     bool json;
 } evaluate_args;
+
+static lks_status parse_efficiencies(char *list, lks_measures *measures, lks_error *err)
+{
+    for (char *word; (word = lks_text_next(&list, ", "));) {
+        char *last = word + strlen(word) - 1;
+        double whole = *last == '%' ? 100 : 1, value;
+        if (*last == '%')
+            *last = '\0';
+        if (lks_text_real(word, 0, whole, &value, err) != LKS_OK || value == 0)
+            return lks_fail(err, LKS_ERR_INPUT,
+                            "--efficiency: \"%.80s%s\" is not a share of the signal above 0, such as 0.7 or 70%%", word,
+                            whole > 1 ? "%" : "");
+        if (measures->efficiency_count == LKS_MAX_EFFICIENCIES)
+            return lks_fail(err, LKS_ERR_INPUT, "--efficiency takes at most %d values", LKS_MAX_EFFICIENCIES);
+        measures->efficiency[measures->efficiency_count++] = value / whole;
+    }
+    return measures->efficiency_count ? LKS_OK : lks_fail(err, LKS_ERR_INPUT, "--efficiency has no value");
+}
+
+static lks_status read_efficiencies(const char *given, lks_measures *measures, lks_error *err)
+{
+    char *list = strdup(given ? given : "0.5,0.7,0.9");
+    lks_status status = list ? parse_efficiencies(list, measures, err) : lks_out_of_memory(err);
+    free(list);
+    return status;
+}
 
 static lks_status add_block(void *metrics, const lks_scored *block, lks_error *err)
 {
@@ -22,13 +48,13 @@ typedef struct {
 } curve_size;
 
 /* Collective. Rank 0 gets the whole curve, a piece at a time. */
-static lks_status gather_curve(lks_scorer *s, lks_roc *roc, lks_error *err)
+static lks_status gather_curve(lks_scorer *s, lks_pool *pool, lks_roc *roc, lks_error *err)
 {
     enum { POINTS_AT_ONCE = 1 << 18 };
     int rank = lks_dist_rank(s->dist), ranks = lks_dist_ranks(s->dist);
-    int64_t piece = lks_max(POINTS_AT_ONCE / ranks, 1), most = 0;
-    curve_size *sizes = lks_pool_take(&s->pool, ranks, sizeof *sizes);
-    lks_roc_point *mine = lks_pool_take(&s->pool, piece * (ranks + 1), sizeof *mine);
+    int64_t piece = lks_max(lks_min(POINTS_AT_ONCE, lks_min(roc->limit, s->facts->events)) / ranks, 1), most = 0;
+    curve_size *sizes = lks_pool_take(pool, ranks, sizeof *sizes);
+    lks_roc_point *mine = lks_pool_take(pool, piece * (ranks + 1), sizeof *mine);
     LKS_TRY(lks_team_agree(&s->team, sizes && mine ? LKS_OK : lks_out_of_memory(err), err));
     lks_roc_point *all = mine + piece;
     lks_roc_settle(roc);
@@ -47,83 +73,63 @@ static lks_status gather_curve(lks_scorer *s, lks_roc *roc, lks_error *err)
     return lks_dist_agree(s->dist, status, err);
 }
 
-typedef struct {
-    const char *key;
-    double value;
-} measure;
-
-static lks_status print_measures(const measure *measures, int count, bool as_json, lks_error *err)
+static lks_status measure(lks_scorer *s, const evaluate_args *args, lks_metrics *m, double *loss, lks_error *err)
 {
-    if (!as_json) {
-        for (int i = 0; i < count; i++) {
-            if (isnan(measures[i].value))
-                printf("%-11s undefined: it needs both classes\n", measures[i].key);
-            else
-                printf("%-11s %.*g\n", measures[i].key, i == 0 ? 15 : 6, measures[i].value);
-        }
-        return LKS_OK;
-    }
-    cJSON *object = cJSON_CreateObject();
-    bool built = true;
-    for (int i = 0; i < count; i++)
-        built &= cJSON_AddNumberToObject(object, measures[i].key, measures[i].value) != NULL;
-    char *text = built ? cJSON_PrintUnformatted(object) : NULL;
-    cJSON_Delete(object);
-    if (!text)
-        return lks_out_of_memory(err);
-    puts(text);
-    cJSON_free(text);
-    return LKS_OK;
-}
-
-static lks_status evaluate(lks_scorer *s, lks_metrics *m, bool as_json, lks_error *err)
-{
-    m->task = s->model.task;
-    m->outputs = lks_model_outputs(&s->model);
-    /* Under a sum of squares it is the output before the sigmoid that is trained to 0 or 1. */
-    m->cut = s->model.loss == LKS_SUMOFSQUARES ? 1 / (1 + expf(-0.5F)) : 0.5F;
-    LKS_TRY(lks_scorer_run(s, !as_json, add_block, m, err));
-    enum { LOSS, WEIGHT, CORRECT, SQUARED_ERROR, SUMS };
-    double sum[SUMS] = {0, m->weight, m->correct, m->squared_error};
-    LKS_TRY(lks_dist_agree(s->dist, s->engine->take_loss(s->engine, &sum[LOSS], err), err));
-    lks_dist_sum(s->dist, sum, SUMS);
-    if (!(sum[WEIGHT] > 0))
+    LKS_TRY(lks_dist_agree(s->dist, lks_metrics_start(m, &s->model, err), err));
+    if (args->efficiency && m->classes == 0)
+        return lks_fail(err, LKS_ERR_INPUT, "--efficiency needs a classifier, but the model's task is %s",
+                        lks_task_names[m->task]);
+    LKS_TRY(lks_scorer_run(s, !args->json, add_block, m, err));
+    LKS_TRY(lks_dist_agree(s->dist, s->engine->take_loss(s->engine, loss, err), err));
+    lks_dist_sum(s->dist, loss, 1);
+    lks_dist_sum(s->dist, (double *)m->sums, m->sum_count);
+    if (!(m->sums->weight > 0))
         return lks_fail(err, LKS_ERR_INPUT, "the weights sum to %g, so there is no mean; --w none ignores them",
-                        sum[WEIGHT]);
-    if (m->task == LKS_BINARY && lks_dist_ranks(s->dist) > 1)
-        LKS_TRY(gather_curve(s, &m->roc, err));
-    measure measures[5] = {
-        {"events", (double)s->facts->events}, {"weight_sum", sum[WEIGHT]}, {"loss", sum[LOSS] / sum[WEIGHT]}};
-    int count = 3;
-    if (m->task == LKS_BINARY)
-        measures[count++] = (measure){"auc", lks_roc_area(&m->roc)};
-    measures[count++] = m->task == LKS_REGRESSION ? (measure){"rmse", sqrt(fmax(sum[SQUARED_ERROR], 0) / sum[WEIGHT])}
-                                                  : (measure){"accuracy", sum[CORRECT] / sum[WEIGHT]};
-    return lks_dist_agree(s->dist, lks_dist_rank(s->dist) ? LKS_OK : print_measures(measures, count, as_json, err),
-                          err);
+                        m->sums->weight);
+    *loss /= m->sums->weight;
+    for (int k = 0; k < m->curve_count && lks_dist_ranks(s->dist) > 1; k++) {
+        lks_pool pool = {0};
+        lks_status status = gather_curve(s, &pool, &m->curve[k], err);
+        lks_pool_free(&pool);
+        LKS_TRY(status);
+    }
+    return LKS_OK;
 }
 
 static lks_status run(lks_dist *dist, const lks_words *operands, const void *untyped, lks_error *err)
 {
     const evaluate_args *args = untyped;
     lks_scorer scorer;
-    lks_metrics metrics = {.roc.limit = LKS_ROC_POINTS};
+    lks_measures measures = {.model = &scorer.model};
+    LKS_TRY(lks_dist_agree(dist, read_efficiencies(args->efficiency, &measures, err), err));
     lks_status status = lks_scorer_open(&scorer, dist, operands->word[0], &args->scorer, true, NULL, err);
     if (status == LKS_OK)
-        status = evaluate(&scorer, &metrics, args->json, err);
-    lks_roc_free(&metrics.roc);
+        status = measure(&scorer, args, &measures.metrics, &measures.loss, err);
+    if (status == LKS_OK && lks_dist_rank(dist) == 0) {
+        measures.events = scorer.facts->events;
+        lks_metrics_settle(&measures.metrics);
+        if (args->json)
+            status = lks_measures_print_json(&measures, stdout, err);
+        else
+            lks_measures_print(&measures, stdout);
+    }
+    lks_metrics_free(&measures.metrics);
     lks_scorer_close(&scorer);
-    return status;
+    return lks_dist_agree(dist, status, err);
 }
 
 static const lks_flag flags[] = {
-    {"--json", NULL, LKS_FLAG_SWITCH, offsetof(evaluate_args, json), .help = "Print one JSON object"}, {0}};
+    {"--efficiency", "E[,E...]", LKS_FLAG_TEXT, offsetof(evaluate_args, efficiency),
+     .help = "Signal efficiencies at which to give the cut and the background rejection. Default: 0.5,0.7,0.9"},
+    {"--json", NULL, LKS_FLAG_SWITCH, offsetof(evaluate_args, json), .help = "Print one JSON object"},
+    {0}};
 
 const lks_command lks_command_evaluate = {
     .name = "evaluate",
-    .summary = "Measure a model's loss and its AUC, accuracy or RMSE",
-    .usage = "MODEL --data FILE... [--json]",
+    .summary = "Measure a model's loss and its AUC, rejection, accuracy or RMSE",
+    .usage = "MODEL --data FILE... [--efficiency E,...] [--json]",
     .examples = "lockstep evaluate run/best.xml --data test.h5\n"
+                "lockstep evaluate run/best.xml --data test.h5 --efficiency 70%,77%,85%\n"
                 "mpirun -n 8 lockstep evaluate run/best.xml --class signal='sig*.h5' --class qcd='qcd*.h5' --json\n",
     .args_size = sizeof(evaluate_args),
     .group = {{"Output", flags, 0},

@@ -1,0 +1,175 @@
+#include "core/roc.h"
+
+#include "core/util.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void sort_points(lks_roc *roc)
+{
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
+        int64_t next[DIGITS + 1] = {0};
+        for (int64_t i = 0; i < roc->count; i++)
+            next[(roc->point[i].key >> shift) % DIGITS + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            next[digit] += next[digit - 1];
+        for (int64_t i = 0; i < roc->count; i++)
+            roc->spare[next[(roc->point[i].key >> shift) % DIGITS]++] = roc->point[i];
+        lks_roc_point *sorted = roc->spare;
+        roc->spare = roc->point;
+        roc->point = sorted;
+    }
+}
+
+static void join_ties(lks_roc *roc)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < roc->count; i++) {
+        lks_roc_point point = roc->point[i];
+        point.key = point.key >> roc->dropped_bits << roc->dropped_bits;
+        if (kept > 0 && roc->point[kept - 1].key == point.key) {
+            roc->point[kept - 1].weight[0] += point.weight[0];
+            roc->point[kept - 1].weight[1] += point.weight[1];
+        } else {
+            roc->point[kept++] = point;
+        }
+    }
+    roc->count = kept;
+}
+
+void lks_roc_settle(lks_roc *roc)
+{
+    if (roc->count > 1)
+        sort_points(roc);
+    for (join_ties(roc); roc->count > roc->limit; join_ties(roc))
+        roc->dropped_bits++;
+}
+
+static lks_status make_room(lks_roc *roc, lks_error *err)
+{
+    if (roc->capacity >= 2 * roc->limit) {
+        lks_roc_settle(roc);
+        return LKS_OK;
+    }
+    int64_t capacity = lks_min(lks_max(4 * roc->capacity, 64), 2 * roc->limit);
+    lks_roc_point *point = realloc(roc->point, (size_t)capacity * sizeof *point);
+    if (!point)
+        return lks_out_of_memory(err);
+    roc->point = point;
+    free(roc->spare);
+    if (!(roc->spare = calloc((size_t)capacity, sizeof *point)))
+        return lks_out_of_memory(err);
+    roc->capacity = capacity;
+    return LKS_OK;
+}
+
+static lks_status add_point(lks_roc *roc, lks_roc_point point, lks_error *err)
+{
+    if (roc->count == roc->capacity)
+        LKS_TRY(make_room(roc, err));
+    roc->point[roc->count++] = point;
+    return LKS_OK;
+}
+
+/* Keys rise with the scores. */
+static uint32_t key_of(float score)
+{
+    uint32_t bits;
+    score += 0.0F;
+    memcpy(&bits, &score, sizeof bits);
+    return bits >> 31 ? ~bits : bits | 1U << 31;
+}
+
+static float score_of(uint32_t key)
+{
+    uint32_t bits = key >> 31 ? key & ~(1U << 31) : ~key;
+    float score;
+    memcpy(&score, &bits, sizeof score);
+    return score;
+}
+
+lks_status lks_roc_add(lks_roc *roc, float score, bool is_signal, double weight, lks_error *err)
+{
+    return add_point(roc, (lks_roc_point){key_of(score), {weight * !is_signal, weight * is_signal}}, err);
+}
+
+lks_status lks_roc_merge(lks_roc *roc, const lks_roc_point *points, int64_t count, int dropped_bits, lks_error *err)
+{
+    roc->dropped_bits = (int)lks_max(roc->dropped_bits, dropped_bits);
+    for (int64_t i = 0; i < count; i++)
+        LKS_TRY(add_point(roc, points[i], err));
+    return LKS_OK;
+}
+
+void lks_roc_free(lks_roc *roc)
+{
+    free(roc->point);
+    free(roc->spare);
+    *roc = (lks_roc){.limit = roc->limit};
+}
+
+typedef struct {
+    double background, signal;
+} totals;
+
+static void include(totals *sum, const lks_roc_point *point)
+{
+    sum->background += point->weight[0];
+    sum->signal += point->weight[1];
+}
+
+/* From the top, as the walks below go, so that their last efficiency is exactly 1. */
+static totals total_of(const lks_roc *roc)
+{
+    totals all = {0};
+    for (int64_t i = roc->count - 1; i >= 0; i--)
+        include(&all, &roc->point[i]);
+    return all.background > 0 && all.signal > 0 ? all : (totals){NAN, NAN};
+}
+
+double lks_roc_area(const lks_roc *roc)
+{
+    totals all = total_of(roc), above = {0};
+    double area = 0;
+    for (int64_t i = roc->count - 1; i >= 0; i--) {
+        area += roc->point[i].weight[0] * (above.signal + roc->point[i].weight[1] / 2);
+        include(&above, &roc->point[i]);
+    }
+    return area / (all.background * all.signal);
+}
+
+lks_working_point lks_roc_working_point(const lks_roc *roc, double efficiency)
+{
+    totals all = total_of(roc), passed = {0};
+    for (int64_t i = roc->count - 1; i >= 0; i--) {
+        include(&passed, &roc->point[i]);
+        if (passed.signal / all.signal >= efficiency)
+            return (lks_working_point){score_of(roc->point[i].key), passed.signal / all.signal,
+                                       passed.background / all.background};
+    }
+    return (lks_working_point){NAN, NAN, NAN};
+}
+
+double lks_roc_distance(const lks_roc *roc)
+{
+    totals all = total_of(roc), above = {0};
+    double distance = NAN;
+    for (int64_t i = roc->count - 1; i >= 0; i--) {
+        include(&above, &roc->point[i]);
+        distance = fmax(distance, fabs(above.signal / all.signal - above.background / all.background));
+    }
+    return distance;
+}
+
+double lks_kolmogorov_chance(double distance, double size, double other_size)
+{
+    double z = distance * sqrt(size * other_size / (size + other_size)), sum = 0;
+    /* The series converges too slowly here, and its sum is within 1e-12 of 1. */
+    if (z < 0.2)
+        return 1;
+    for (int j = 30; j >= 1; j--)
+        sum = 2 * exp(-2 * j * j * z * z) - sum;
+    return sum;
+}
