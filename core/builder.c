@@ -64,12 +64,17 @@ lks_view lks_reserve_statistics(lks_builder *b, int64_t width)
 
 void lks_bind_matrix(lks_builder *b, int param, lks_view block, int64_t channels)
 {
-    b->plan->placement[b->node][param] = (lks_placement){block.space, block.offset, block.stride, channels};
+    b->plan->placement[b->node][param] = (lks_placement){block.space, block.offset, block.stride, channels, 1};
 }
 
 void lks_bind_row(lks_builder *b, int param, lks_view block, int64_t channels)
 {
-    b->plan->placement[b->node][param] = (lks_placement){block.space, block.offset, 1, channels};
+    b->plan->placement[b->node][param] = (lks_placement){block.space, block.offset, 1, channels, 1};
+}
+
+void lks_bind_mirror(lks_builder *b, int param, lks_view block)
+{
+    b->plan->placement[b->node][param] = (lks_placement){block.space, block.offset, 1, 1, block.stride};
 }
 
 lks_view lks_gradient_of(lks_view weights)

@@ -40,7 +40,7 @@ typedef struct {
 struct lks_builder {
     lks_plan *plan;
     lks_program *program;
-    lks_site *site; /* of the node in hand */
+    lks_site *site; /* of the node in hand; the others' lie around it, in order */
     int node;
     lks_set set; /* that the operations now being emitted work on */
     bool training, failed;
@@ -62,6 +62,8 @@ lks_view lks_reserve_statistics(lks_builder *b, int64_t width);
 void lks_bind_matrix(lks_builder *b, int param, lks_view block, int64_t channels);
 /* Stores a parameter of one row, reordered likewise. */
 void lks_bind_row(lks_builder *b, int param, lks_view block, int64_t channels);
+/* Reads a parameter as it stands in a block that another layer has bound. */
+void lks_bind_mirror(lks_builder *b, int param, lks_view block);
 lks_view lks_gradient_of(lks_view weights);
 
 /* Work buffers start as zeros. `lks_work` packs several positions tightly, as images and layers' outputs need. */

@@ -25,6 +25,12 @@ static double draw(const lks_param *param, lks_init init, uint64_t seed, uint32_
     }
 }
 
+static void mirror(const lks_param *from, lks_param *to)
+{
+    for (int64_t i = 0; i < to->rows * to->columns; i++)
+        to->values[i] = from->values[i % to->columns * to->rows + i / to->columns];
+}
+
 void lks_net_initialise(lks_net *net, lks_init init, uint64_t seed)
 {
     for (int n = 0; n < net->node_count; n++) {
@@ -36,6 +42,8 @@ void lks_net_initialise(lks_net *net, lks_init init, uint64_t seed)
             for (int64_t i = 0; i < param->rows * param->columns; i++)
                 param->values[i] =
                     random ? (float)draw(param, init, seed, (uint32_t)(n * LKS_MAX_PARAMS + p), i) : constant;
+            if (param->role == LKS_ROLE_MIRROR)
+                mirror(&net->node[n + net->node[n].tie].param[p], param);
         }
     }
 }

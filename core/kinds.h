@@ -30,7 +30,7 @@ typedef enum {
 
 typedef enum { LKS_SGD, LKS_ADAM, LKS_ADAGRAD, LKS_RMSPROP, LKS_ADADELTA, LKS_METHOD_COUNT } lks_method;
 typedef enum { LKS_NO_PENALTY, LKS_L1, LKS_L2, LKS_PENALTY_COUNT } lks_penalty;
-typedef enum { LKS_BINARY, LKS_MULTICLASS, LKS_REGRESSION, LKS_TASK_COUNT } lks_task;
+typedef enum { LKS_BINARY, LKS_MULTICLASS, LKS_REGRESSION, LKS_AUTOENCODER, LKS_TASK_COUNT } lks_task;
 typedef enum { LKS_FP32, LKS_FP64, LKS_TF32, LKS_BF16, LKS_PRECISION_COUNT } lks_precision;
 typedef enum { LKS_CPU, LKS_GPU, LKS_REFERENCE, LKS_ARCHITECTURE_COUNT } lks_architecture;
 

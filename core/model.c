@@ -92,6 +92,8 @@ int lks_model_outputs(const lks_model *model)
 {
     if (model->task == LKS_BINARY)
         return 1;
+    if (model->task == LKS_AUTOENCODER)
+        return model->variables.count;
     return model->task == LKS_MULTICLASS ? model->class_count : model->targets.count;
 }
 

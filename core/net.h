@@ -34,6 +34,7 @@ lks_shape lks_shape_from_image(int64_t depth, int64_t height, int64_t width);
 typedef enum {
     LKS_ROLE_WEIGHT,    /* drawn at random, and regularised */
     LKS_ROLE_RECURRENT, /* drawn at random */
+    LKS_ROLE_MIRROR,    /* a copy of the tied layer's weights, transposed */
     LKS_ROLE_SHIFT,     /* starts at 0 */
     LKS_ROLE_SCALE,     /* starts at 1 */
     LKS_ROLE_MEAN,      /* a running statistic, not trained; starts at 0 */
@@ -42,12 +43,12 @@ typedef enum {
 
 static inline bool lks_role_is_trained(lks_role role)
 {
-    return role != LKS_ROLE_MEAN && role != LKS_ROLE_VARIANCE;
+    return role != LKS_ROLE_MIRROR && role != LKS_ROLE_MEAN && role != LKS_ROLE_VARIANCE;
 }
 
 typedef struct {
     const char *name; /* what it is, such as "forget.state_weights" */
-    const char *tag;  /* TMVA's XML element, whose name may mislead */
+    const char *tag;  /* TMVA's XML element, whose name may mislead; NULL if models do not keep it */
     lks_role role;
     int64_t rows, columns;
     double *values; /* row by row; the net owns them */
@@ -98,6 +99,7 @@ struct lks_node {
     lks_shape shape;
     lks_param param[LKS_MAX_PARAMS]; /* in the order of TMVA's XML */
     int param_count;
+    int tie; /* how many layers later, or earlier, is the one that shares its weights; see core/autoencoder.h */
 };
 
 typedef struct {
@@ -148,7 +150,7 @@ enum { LKS_RNN_STATE, LKS_RNN_INPUT, LKS_RNN_STEPS, LKS_RNN_REMEMBER, LKS_RNN_SE
 enum { LKS_JOIN_AXIS };
 enum { LKS_SLICE_AXIS, LKS_SLICE_START, LKS_SLICE_STOP };
 enum { LKS_REDUCE_KIND, LKS_REDUCE_AXIS, LKS_REDUCE_KEEP };
-enum { LKS_PARAM_WEIGHTS, LKS_PARAM_BIASES };
+enum { LKS_PARAM_WEIGHTS, LKS_PARAM_BIASES, LKS_PARAM_DECODER_BIASES };
 enum { LKS_PARAM_MEAN, LKS_PARAM_VARIANCE, LKS_PARAM_GAMMA, LKS_PARAM_BETA };
 
 /* Appends a node with zeroed parameters. NULL `inputs` means the node before. Checks settings against the schema, and

@@ -74,7 +74,7 @@ typedef enum {
     LKS_OP_POOL_GRAD,
     /* out[0](position, column) = in[0](column, position). */
     LKS_OP_TRANSPOSE,
-    /* out[0] = finish(in[0] * mask / (1 - chance)), on one position unless packed; core/maths/dropout.h has the mask.
+    /* out[0] = finish(in[0] * mask * gain), on one position unless packed; core/maths/dropout.h has the mask.
      */
     LKS_OP_DROPOUT,
     /* out[...] = map(in[...]) over out[0]'s positions and width. An output may be the same view as any other operand.
@@ -91,11 +91,13 @@ typedef enum {
     LKS_OP_PACK,
     /* The reverse, with zeros in the other slots. */
     LKS_OP_UNPACK,
-    /* Adds the loss of outputs in[0] against labels in[1] to the engine's total; out[0], if present, gets its gradient.
+    /* Adds the loss of outputs in[0] against labels in[1], with the weight in[2], to the engine's total; out[0], if
+     * present, gets its gradient.
      */
     LKS_OP_LOSS,
 
     /* out[0] = in[0]^T * in[1] and, if present, out[1] = in[1]'s column sums, over all events and positions.
+     * For those sums alone, in[0] has no columns and out[0] is absent.
      * Nothing later in the program overwrites the inputs or reads the outputs, so it may be put off until the end. */
     LKS_OP_OUTER,
     /* The same for CONV's weights and bias, from its input in[0] and its output's gradient in[1]. */
@@ -131,6 +133,7 @@ typedef struct {
     lks_window window;
     lks_norm norm;
     double chance; /* of dropping a value */
+    double gain;   /* of those that are kept */
     int stream;    /* tells its mask from those of other operations */
     lks_reduction reduction;
     bool ends_set;

@@ -18,7 +18,7 @@ static void copy_param(const lks_param *param, lks_placement at, lks_precision p
             for (int64_t row = top; row < lks_min(top + ROWS_AT_ONCE, param->rows); row++) {
                 double *value = &param->values[row * param->columns + column];
                 if (!target)
-                    *value = lks_raw_value(precision, source, start + row);
+                    *value = lks_raw_value(precision, source, start + row * at.row_stride);
                 else if (precision == LKS_FP64)
                     ((double *)target)[start + row] = *value;
                 else
@@ -33,6 +33,8 @@ static void copy_space(const lks_plan *plan, lks_space space, lks_precision prec
 {
     for (int n = 0; n < net->node_count; n++) {
         for (int p = 0; p < net->node[n].param_count; p++) {
+            if (target && net->node[n].param[p].role == LKS_ROLE_MIRROR)
+                continue;
             if ((plan->placement[n][p].space == LKS_STATISTICS) == (space == LKS_STATISTICS))
                 copy_param(&net->node[n].param[p], plan->placement[n][p], precision, source, target);
         }

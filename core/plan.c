@@ -1,19 +1,23 @@
 /* The planner: walks the net, and has each layer lower itself to operations. */
 #include "core/plan.h"
 
+#include "core/layers/tied.h"
 #include "core/ports.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The loss reads the last node, as if it were one more. */
 typedef struct {
     lks_builder b;
     const lks_net *net;
+    lks_net head; /* the first layers, where the plan stops early, and the decoder of one that is pre-trained */
     lks_node loss;
     lks_site *sites; /* the inputs', each node's, then the loss's */
     lks_port *ports; /* one for each input of each node, in order */
     int port_count;
     lks_set set[LKS_MAX_INPUTS];
+    lks_view clean; /* what an autoencoder is to give back */
 } planner;
 
 static lks_site *site_of(const planner *p, int index)
@@ -53,7 +57,39 @@ static void place(planner *p)
             p->b.site->in_form[i] = site_of(p, node->input[i])->out_form;
         node->layer->place(&p->b, node);
     }
-    site_of(p, net->node_count)->in_form[0] = lks_flat_form(p->b.plan->output_width);
+}
+
+/* The other layers keep their places among the weights, where nothing moves them. */
+static void cut_net(planner *p)
+{
+    lks_plan *plan = p->b.plan;
+    int layers = plan->config.layers;
+    p->head = *p->net;
+    p->head.node = malloc(((size_t)layers + 1) * sizeof(lks_node));
+    p->b.failed = !p->head.node;
+    if (p->b.failed)
+        return;
+    memcpy(p->head.node, p->net->node, (size_t)layers * sizeof(lks_node));
+    p->head.node_count = layers + plan->config.pretrains;
+    p->net = &p->head;
+    if (!plan->config.pretrains)
+        return;
+    lks_tied_append_decoder(site_of(p, layers - 1), &p->head.node[layers - 1]);
+    for (lks_span *span = plan->span; span < plan->span + plan->span_count; span++)
+        span->regularised = span->regularised && span->node == layers - 1;
+}
+
+static void place_loss(planner *p)
+{
+    const lks_net *net = p->net;
+    p->b.plan->output_width = (int32_t)lks_shape_size(lks_net_output(net));
+    p->loss = (lks_node){.input = {net->node_count - 1}, .input_count = 1};
+    *site_of(p, net->node_count) = (lks_site){.in_form = {lks_flat_form(p->b.plan->output_width)}};
+    p->port_count = 1;
+    for (int n = 0; n < net->node_count; n++)
+        p->port_count += net->node[n].input_count;
+    p->ports = calloc((size_t)p->port_count, sizeof *p->ports);
+    p->b.failed = p->b.failed || !p->ports;
 }
 
 static void find_last_readers(planner *p)
@@ -69,6 +105,19 @@ static void find_last_readers(planner *p)
     }
 }
 
+/* Notes an autoencoder's input, and returns what its encoder gets to see. */
+static lks_view corrupt(planner *p, lks_view clean)
+{
+    double chance = p->b.training ? p->b.plan->config.corruption : 0;
+    p->clean = clean;
+    if (chance == 0)
+        return clean;
+    lks_view seen = lks_work_like(&p->b, clean);
+    lks_emit(&p->b,
+             (lks_op){.kind = LKS_OP_DROPOUT, .in = {clean}, .out = {seen}, .chance = chance, .gain = 1, .stream = -1});
+    return seen;
+}
+
 /* Returns the labels. */
 static lks_view gather(planner *p)
 {
@@ -82,6 +131,8 @@ static lks_view gather(planner *p)
         lks_reshaped(net->input.axes > 1 ? lks_work(b, width, 1) : lks_work(b, 1, width), lks_flat_form(width));
     b->node = LKS_NET_INPUT;
     lks_emit(b, (lks_op){.kind = LKS_OP_GATHER, .out = {row, labels}});
+    if (b->plan->config.task == LKS_AUTOENCODER && !b->plan->config.pretrains)
+        row = corrupt(p, row);
     for (int k = 0; k < lks_net_input_count(net); k++) {
         lks_input input = lks_net_input(net, k);
         site_of(p, LKS_NET_INPUT - k)->out =
@@ -97,7 +148,7 @@ static void open_ports(planner *p, const lks_node *node, lks_port *port)
 {
     const lks_plan_config *config = &p->b.plan->config;
     lks_site *site = p->b.site;
-    bool drops = p->b.training && node != &p->loss && node->index < config->dropout_count;
+    bool drops = p->b.training && !config->pretrains && node != &p->loss && node->index < config->dropout_count;
     for (int i = 0; i < node->input_count; i++, port++) {
         port->source = site_of(p, node->input[i]);
         port->size = lks_shape_size(lks_net_shape(p->net, node->input[i]));
@@ -108,6 +159,27 @@ static void open_ports(planner *p, const lks_node *node, lks_port *port)
         port->dropout_stream = node->index + i * LKS_MAX_LAYERS;
         site->in[i] = lks_port_forward(&p->b, port, site->in_form[i]);
     }
+}
+
+static void run_forward(planner *p, const lks_node *node)
+{
+    const lks_plan_config *config = &p->b.plan->config;
+    lks_site *site = p->b.site;
+    if (config->pretrains && node->index == config->layers - 1)
+        site->in[0].view = corrupt(p, site->in[0].view);
+    run_hook(p, node, node->layer->forward);
+    if (config->pretrains && node->index < config->layers - 1)
+        site->out.gradient = (lks_view){LKS_NOWHERE};
+}
+
+static lks_op loss_op(const planner *p, lks_view outputs, lks_view labels)
+{
+    const lks_plan_config *config = &p->b.plan->config;
+    bool reconstructs = config->pretrains || config->task == LKS_AUTOENCODER;
+    return (lks_op){.kind = LKS_OP_LOSS,
+                    .in = {outputs, reconstructs ? p->clean : labels, lks_columns(labels, labels.width - 1, 1)},
+                    .loss = config->pretrains ? LKS_SUMOFSQUARES : config->loss,
+                    .task = reconstructs ? LKS_REGRESSION : config->task};
 }
 
 static void build_program(planner *p, lks_program *program, int32_t capacity, bool training)
@@ -125,12 +197,12 @@ static void build_program(planner *p, lks_program *program, int32_t capacity, bo
         open_ports(p, node, port);
         port += node->input_count;
         if (node->layer)
-            run_hook(p, node, node->layer->forward);
+            run_forward(p, node);
     }
 
     const lks_value *output = &b->site->in[0];
     program->output = output->view;
-    lks_op loss = {.kind = LKS_OP_LOSS, .in = {output->view, labels}, .loss = config->loss, .task = config->task};
+    lks_op loss = loss_op(p, output->view, labels);
     if (output->gradient.space == LKS_NOWHERE) {
         if (config->labelled)
             lks_emit(b, loss);
@@ -155,6 +227,14 @@ static lks_status check_config(const lks_net *net, const lks_plan_config *config
     if (config->train_rows > 0 && lks_net_remembers(net))
         return lks_fail(err, LKS_ERR_INPUT,
                         "a net that carries its state from one event to the next cannot be trained");
+    if (config->layers < 0 || config->layers > net->node_count ||
+        (config->layers > 0 && config->labelled) != config->pretrains)
+        return lks_fail(err, LKS_ERR_INPUT, "a part of a net has a loss only when it is pre-trained");
+    if (config->pretrains && (net->node[config->layers - 1].layer != &lks_layer_dense ||
+                              net->node[config->layers - 1].param_count <= LKS_PARAM_DECODER_BIASES))
+        return lks_fail(err, LKS_ERR_INPUT, "layer %d has no decoder to be pre-trained with", config->layers - 1);
+    if (config->task == LKS_AUTOENCODER && lks_shape_size(lks_net_output(net)) != lks_shape_size(net->input))
+        return lks_fail(err, LKS_ERR_INPUT, "an autoencoder needs as many outputs as inputs");
     return lks_net_check_used(net, err);
 }
 
@@ -167,19 +247,20 @@ lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lk
         return lks_out_of_memory(err);
     plan->config = *config;
     plan->input_width = plan->row_width = (int32_t)lks_shape_size(net->input);
-    plan->output_width = (int32_t)lks_shape_size(lks_net_output(net));
     if (config->labelled)
-        plan->row_width += (config->task == LKS_REGRESSION ? plan->output_width : 1) + 1;
+        plan->row_width += (config->task == LKS_REGRESSION ? (int32_t)lks_shape_size(lks_net_output(net)) : 1) + 1;
     plan->placement = calloc((size_t)net->node_count, sizeof *plan->placement);
 
-    planner p = {{.plan = plan}, net, .loss = {.input = {net->node_count - 1}, .input_count = 1}, .port_count = 1};
-    for (int n = 0; n < net->node_count; n++)
-        p.port_count += net->node[n].input_count;
+    planner p = {{.plan = plan}, .net = net};
     p.sites = calloc(LKS_MAX_INPUTS + (size_t)net->node_count + 1, sizeof *p.sites);
-    p.ports = calloc((size_t)p.port_count, sizeof *p.ports);
-    p.b.failed = !plan->placement || !p.sites || !p.ports;
-    if (!p.b.failed) {
+    p.b.failed = !plan->placement || !p.sites;
+    if (!p.b.failed)
         place(&p);
+    if (!p.b.failed && config->layers > 0)
+        cut_net(&p);
+    if (!p.b.failed)
+        place_loss(&p);
+    if (!p.b.failed) {
         find_last_readers(&p);
         if (config->train_rows > 0)
             build_program(&p, &plan->train, config->train_rows, true);
@@ -188,6 +269,7 @@ lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lk
     }
     free(p.sites);
     free(p.ports);
+    free(p.head.node);
     if (p.b.failed) {
         lks_plan_destroy(plan);
         return lks_out_of_memory(err);

@@ -17,6 +17,10 @@ typedef struct {
     bool local_norm;       /* batch norm uses this rank's rows alone */
     const double *dropout; /* chance to zero each input of node i; used only while planning */
     int dropout_count;
+    double corruption; /* chance to zero each input of an autoencoder while training; the others keep their size */
+    int layers;        /* stop after so many; 0 for the whole net */
+    /* Train the last of `layers` alone, as an autoencoder of its own input. It needs lks_net_add_decoder. */
+    bool pretrains;
 } lks_plan_config;
 
 typedef struct {
@@ -34,10 +38,10 @@ typedef struct {
 } lks_span;
 
 /* Where a parameter is stored. Its columns are [channels][rest] in files and [rest][channels] here; with c the column's
- * place here, value (row, column) is at offset + row + c * column_stride. */
+ * place here, value (row, column) is at offset + row * row_stride + c * column_stride. */
 typedef struct {
     lks_space space;
-    int64_t offset, column_stride, channels;
+    int64_t offset, column_stride, channels, row_stride;
 } lks_placement;
 
 typedef struct {
@@ -50,7 +54,7 @@ typedef struct {
     int span_count;
     lks_placement (*placement)[LKS_MAX_PARAMS]; /* by node */
     /* A row of data is input_width floats in canonical order. If labelled, there follow the class index (binary: 1 for
-     * signal) or the regression targets, then the event's weight. */
+     * signal; an autoencoder ignores it) or the regression targets, then the event's weight. */
     int32_t input_width, row_width, output_width;
 } lks_plan;
 

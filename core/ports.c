@@ -87,7 +87,11 @@ lks_value lks_port_forward(lks_builder *b, lks_port *port, lks_form want)
         unpack(&j);
     lks_form coarse = coarse_form(port, j.packed_by);
     if (port->dropout > 0)
-        move(&j, (lks_op){.kind = LKS_OP_DROPOUT, .chance = port->dropout, .stream = port->dropout_stream},
+        move(&j,
+             (lks_op){.kind = LKS_OP_DROPOUT,
+                      .chance = port->dropout,
+                      .gain = 1 / (1 - port->dropout),
+                      .stream = port->dropout_stream},
              LKS_OP_DROPOUT, coarse, coarse, needs_tight);
     if (needs_tight && j.value.view.event_stride != port->size)
         move(&j, (lks_op){.kind = LKS_OP_MAP, .map = LKS_MAP_ACTIVATE}, LKS_OP_MAP, coarse, coarse, true);

@@ -1,6 +1,6 @@
 #include "core/layers/affine.h"
 
-enum { WEIGHTS, BIAS };
+enum { WEIGHTS = LKS_PARAM_WEIGHTS, BIAS = LKS_PARAM_BIASES };
 enum { BEFORE_ACTIVATION };
 
 /* The others are fused into their neighbours, since their output gives their slope. */
@@ -46,14 +46,19 @@ void lks_affine_forward(lks_builder *b, lks_op op, lks_activation activation)
                              .out = {site->out.view}});
 }
 
+lks_view lks_affine_gradient(lks_builder *b, lks_activation activation)
+{
+    lks_value output = {b->site->saved[BEFORE_ACTIVATION], b->site->out.gradient, activation};
+    if (slope_needs_input(activation))
+        lks_emit_slope(b, output.gradient, &output);
+    return output.gradient;
+}
+
 void lks_affine_backward(lks_builder *b, lks_op to_input, lks_op to_weights, lks_activation activation)
 {
     const lks_site *site = b->site;
-    lks_value output = {site->saved[BEFORE_ACTIVATION], site->out.gradient, activation};
-    if (slope_needs_input(activation))
-        lks_emit_slope(b, output.gradient, &output);
     to_weights.in[0] = site->in[0].view;
-    to_weights.in[1] = to_input.in[0] = output.gradient;
+    to_weights.in[1] = to_input.in[0] = lks_affine_gradient(b, activation);
     to_weights.out[0] = lks_gradient_of(site->block[WEIGHTS]);
     to_weights.out[1] = lks_gradient_of(site->block[BIAS]);
     lks_emit(b, to_weights);

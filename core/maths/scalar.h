@@ -31,6 +31,12 @@ LKS_FN lks_num lks_exp(lks_num x)
     return LKS_LIBM(exp)(x);
 }
 
+/* For x from 0 to 1. */
+LKS_FN lks_num lks_log_one_plus(lks_num x)
+{
+    return LKS_LIBM(log)(1 + x);
+}
+
 LKS_FN lks_num lks_tanh(lks_num x)
 {
     return LKS_LIBM(tanh)(x);
@@ -44,6 +50,11 @@ LKS_FN lks_num lks_sqrt(lks_num x)
 LKS_FN lks_num lks_abs(lks_num x)
 {
     return LKS_LIBM(fabs)(x);
+}
+
+LKS_FN lks_num lks_with_sign(lks_num x, lks_num sign)
+{
+    return LKS_LIBM(copysign)(x, sign);
 }
 
 /* a > b ? yes : no. */

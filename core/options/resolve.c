@@ -18,8 +18,10 @@ lks_status lks_options_note(lks_options *options, const char *topic, lks_error *
 
 static lks_status settle_loss(lks_options *options, lks_task task, lks_error *err)
 {
-    static const lks_loss natural[] = {
-        [LKS_BINARY] = LKS_CROSSENTROPY, [LKS_MULTICLASS] = LKS_MUTUALEXCLUSIVE, [LKS_REGRESSION] = LKS_SUMOFSQUARES};
+    static const lks_loss natural[] = {[LKS_BINARY] = LKS_CROSSENTROPY,
+                                       [LKS_MULTICLASS] = LKS_MUTUALEXCLUSIVE,
+                                       [LKS_REGRESSION] = LKS_SUMOFSQUARES,
+                                       [LKS_AUTOENCODER] = LKS_SUMOFSQUARES};
     lks_loss given = options->loss_given ? options->loss : natural[task];
     options->loss = task == LKS_REGRESSION ? LKS_SUMOFSQUARES : given;
     if (given == natural[task])

@@ -34,10 +34,11 @@ static void outer(const lks_call *call, lks_worker *worker)
     double *bias = worker->index == 0 ? lks_at(worker, &op->out[1], 0, 0) : NULL;
     for (int run = 0, width = op->in[1].width; run < lks_run_count(worker, op); run++) {
         int64_t first, depth = lks_run_rows(worker, op, run, &first);
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)(bottom - top), width, (int)depth, 1,
-                    lks_at(worker, &op->in[0], first, 0) + top, (int)op->in[0].stride,
-                    lks_at(worker, &op->in[1], first, 0), (int)op->in[1].stride, run > 0,
-                    lks_at(worker, &op->out[0], 0, top), (int)op->out[0].stride);
+        if (bottom > top)
+            cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)(bottom - top), width, (int)depth, 1,
+                        lks_at(worker, &op->in[0], first, 0) + top, (int)op->in[0].stride,
+                        lks_at(worker, &op->in[1], first, 0), (int)op->in[1].stride, run > 0,
+                        lks_at(worker, &op->out[0], 0, top), (int)op->out[0].stride);
         for (int c = 0; bias && c < width; c++) {
             bias[c] = run > 0 ? bias[c] : 0;
             for (int64_t row = 0; row < depth; row++)

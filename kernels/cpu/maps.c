@@ -97,7 +97,7 @@ static void dropout(const lks_call *call, lks_worker *worker, int64_t first, int
 {
     const lks_op *op = &call->op;
     uint32_t threshold = lks_mask_threshold(op->chance);
-    float gain = (float)(1 / (1 - op->chance));
+    float gain = (float)op->gain;
     for (int64_t e = first, row = 0, rows; e < last; e++, row += rows) {
         lks_mask mask = lks_event_mask(worker->step, op->stream, (int)e);
         const float *in = lks_at(worker, &op->in[0], first, row), *slope = lks_at(worker, &op->slope, first, row);

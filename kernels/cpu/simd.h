@@ -18,6 +18,7 @@
 #define lks_install_convolutions LKS_VARIANT(lks_install_convolutions)
 #define lks_install_pooling LKS_VARIANT(lks_install_pooling)
 #define lks_install_maps LKS_VARIANT(lks_install_maps)
+#define lks_install_loss LKS_VARIANT(lks_install_loss)
 #define lks_install_moves LKS_VARIANT(lks_install_moves)
 #define lks_install_sums LKS_VARIANT(lks_install_sums)
 #define lks_install_update LKS_VARIANT(lks_install_update)
@@ -61,6 +62,7 @@ void lks_install_products(lks_kernels *kernels);
 void lks_install_convolutions(lks_kernels *kernels);
 void lks_install_pooling(lks_kernels *kernels);
 void lks_install_maps(lks_kernels *kernels);
+void lks_install_loss(lks_kernels *kernels);
 void lks_install_moves(lks_kernels *kernels);
 void lks_install_sums(lks_kernels *kernels);
 void lks_install_update(lks_kernels *kernels);

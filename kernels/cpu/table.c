@@ -8,6 +8,7 @@ void LKS_VARIANT(lks_install)(lks_kernels *kernels)
     lks_install_convolutions(kernels);
     lks_install_pooling(kernels);
     lks_install_maps(kernels);
+    lks_install_loss(kernels);
     lks_install_moves(kernels);
     lks_install_sums(kernels);
     lks_install_update(kernels);

@@ -159,6 +159,11 @@ LKS_FN lks_num lks_abs(lks_num x)
     return (lks_num)((lks_ints)x & INT32_MAX);
 }
 
+LKS_FN lks_num lks_with_sign(lks_num x, lks_num sign)
+{
+    return lks_select((lks_ints){0} + INT32_MAX, x, sign);
+}
+
 /* 2^y = *whole * (1 + the result), for y held within the range of floats. Keeping the 1 apart keeps small y exact. */
 LKS_FN lks_num lks_split_power(lks_num y, lks_num *whole)
 {
@@ -175,6 +180,16 @@ LKS_FN lks_num lks_exp(lks_num x)
 {
     lks_num whole, part = lks_split_power(x * (float)M_LOG2E, &whole);
     return whole * part + whole;
+}
+
+/* For x from 0 to 1: the series of 2 atanh(s), where s is at most 1/3. */
+LKS_FN lks_num lks_log_one_plus(lks_num x)
+{
+    lks_num s = x / (2 + x), sum = lks_splat(0);
+    LKS_UNROLLED
+    for (int power = 13; power > 0; power -= 2)
+        sum = sum * (s * s) + 2.0F / (float)power;
+    return s * sum;
 }
 
 LKS_FN lks_num lks_tanh(lks_num x)

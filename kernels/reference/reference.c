@@ -197,8 +197,7 @@ static void dropout(const lks_call *call, lks_worker *w, int64_t first, int64_t 
         rows = lks_row_count(w, op, &op->out[0], e, e + 1);
         for (int64_t c = 0; c < rows * op->out[0].width; c++) {
             bool kept = lks_mask_keeps(mask, lks_mask_threshold(op->chance), (uint32_t)c);
-            store(op, w, first, row, c,
-                  kept ? lks_at(w, &op->in[0], first, row)[c] * (lks_real)(1 / (1 - op->chance)) : 0);
+            store(op, w, first, row, c, kept ? lks_at(w, &op->in[0], first, row)[c] * (lks_real)op->gain : 0);
         }
     }
 }
@@ -259,8 +258,9 @@ static void loss(const lks_call *call, lks_worker *w, int64_t first, int64_t las
     const lks_op *op = &call->op;
     double total = 0;
     for (int64_t e = first; e < last; e++)
-        total += lks_event_loss(op->loss, op->task, lks_at(w, &op->in[0], e, 0), op->in[0].width,
-                                lks_at(w, &op->in[1], e, 0), lks_at(w, &op->out[0], e, 0));
+        total +=
+            lks_event_loss(op->loss, op->task, lks_at(w, &op->in[0], e, 0), op->in[0].width,
+                           lks_at(w, &op->in[1], e, 0), *lks_at(w, &op->in[2], e, 0), lks_at(w, &op->out[0], e, 0));
     w->loss += total;
 }
 

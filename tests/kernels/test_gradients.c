@@ -23,7 +23,8 @@ static void check_gradients(lks_case sample, int step)
     lks_fixture_step(&f, engine, &reference.optimizer, 0, step);
     assert_ok(lks_engine_fetch(engine, LKS_GRADIENT, &gradient.net, &err));
     double largest = 0;
-    for (int n = 0; n < f.net.node_count; n++) {
+    /* The layers before one that is pre-trained are held still. */
+    for (int n = sample.pretrained > 0 ? sample.pretrained - 1 : 0; n < f.net.node_count; n++) {
         for (int p = 0; p < f.net.node[n].param_count; p++) {
             lks_param *param = &f.net.node[n].param[p];
             int64_t count = lks_role_is_trained(param->role) ? param->rows * param->columns : 0;

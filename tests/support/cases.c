@@ -1,5 +1,6 @@
 #include "tests/support/cases.h"
 
+#include "core/autoencoder.h"
 #include "core/random.h"
 #include "core/util.h"
 #include "tests/support/suite.h"
@@ -42,6 +43,11 @@ static const lks_case cases[] = {
     {"lstm", {2, {4, 2}}, SOFTMAX, 5, {LAYER(lstm, 0, 5, 2, 4, 0, 1), LAYER(lstm, 0, 3, 5, 4, 0, 0), FLAT, DENSE(3, LINEAR)}},
     {"gru", {2, {3, 4}}, SQUARES, 5, {LAYER(gru, 0, 5, 4, 3, 0, 1, 0), LAYER(gru, 0, 18, 5, 3, 0, 1, 1), LAYER(gru, 0, 2, 18, 3, 0, 0, 0), DENSE(2, LINEAR)}},
     {"dense into sequence", {1, {4}}, BINARY, 4, {DENSE(6, TANH), LAYER(reshape, 0, 3, 1, 2, 0), LAYER(gru, 0, 4, 2, 3, 0, 1, 1), LAYER(conv, 0, 2, 1, 2, 1, 1, 0, 0, LKS_TANH), LAYER(lstm, 0, 3, 3, 2, 0, 1), FLAT, DENSE(1, LINEAR)}},
+    {"autoencoder", {1, {37}}, LKS_AUTOENCODER, LKS_SUMOFSQUARES, 7, {DROPPED_DENSE(0.1, 9, RELU), DENSE(37, SIGMOID)}, .corruption = 0.3},
+    {"tied autoencoder", {1, {40}}, LKS_AUTOENCODER, LKS_CROSSENTROPY, 30, {DENSE(18, GAUSS), BNORM, DENSE(5, TANH), DROPPED_DENSE(0.2, 18, SYMMRELU), DENSE(40, LINEAR)}, .corruption = 0.2, .tied = true},
+    {"image autoencoder", {3, {2, 3, 3}}, LKS_AUTOENCODER, LKS_SUMOFSQUARES, 4, {LAYER(conv, 0, 3, 2, 2, 1, 1, 0, 0, LKS_TANH), FLAT, DENSE(4, TANH), DENSE(12, TANH), LAYER(reshape, 0, 3, 2, 2, 0), LAYER(conv, 0, 2, 2, 2, 1, 1, 1, 1, LKS_LINEAR)}, .corruption = 0.25, .tied = true},
+    {"pre-trained first layer", {1, {6}}, SQUARES, 5, {DENSE(4, SIGMOID), DENSE(3, TANH), DENSE(2, LINEAR)}, .corruption = 0.3, .pretrained = 1},
+    {"pre-trained later layer", {3, {1, 3, 4}}, SOFTMAX, 6, {LAYER(conv, 0, 3, 2, 2, 1, 1, 0, 0, LKS_TANH), BNORM, FLAT, DENSE(7, TANH), DENSE(3, LINEAR)}, .corruption = 0.2, .pretrained = 4},
 };
 /* clang-format on */
 
@@ -165,9 +171,16 @@ lks_fixture lks_fixture_create(const lks_case *sample)
                               sample->layers[i].from.count ? &sample->layers[i].from : NULL, &err));
         dropout[i] = sample->layers[i].dropout;
     }
+    if (sample->tied)
+        assert_ok(lks_net_tie(&f.net, &err));
+    if (sample->pretrained)
+        assert_ok(lks_net_add_decoder(&f.net, sample->pretrained - 1, &err));
     draw_parameters(&d, &f.net);
     lks_plan_config config = {sample->batch, sample->batch + 1, sample->batch,      sample->task,
                               sample->loss,  .labelled = true,  .dropout = dropout, .dropout_count = LKS_CASE_LAYERS};
+    config.corruption = sample->corruption;
+    config.layers = sample->pretrained;
+    config.pretrains = sample->pretrained > 0;
     assert_ok(lks_plan_create(&f.net, &config, &f.plan, &err));
 
     int64_t width = f.plan->row_width;
@@ -176,6 +189,8 @@ lks_fixture lks_fixture_create(const lks_case *sample)
     for (float *row = f.rows; row < f.rows + f.row_count * width; row += width) {
         for (int c = 0; c < width; c++)
             row[c] = (float)(1.5 * around_zero(&d));
+        for (int c = 0; sample->task == LKS_AUTOENCODER && c < width; c++)
+            row[c] = row[c] / 3 + 0.5F;
         for (int64_t c = lks_net_mask_offset(&f.net, 0); c < f.plan->input_width; c++)
             row[c] = row[c] > -0.3F;
         if (sample->task != LKS_REGRESSION)

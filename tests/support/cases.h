@@ -20,6 +20,9 @@ typedef struct {
     int batch;
     lks_case_layer layers[LKS_CASE_LAYERS]; /* ended by a NULL layer */
     lks_input named[3];                     /* in place of `input` */
+    double corruption;
+    bool tied;
+    int pretrained; /* the layer that is trained alone, from 1 */
 } lks_case;
 
 int lks_case_count(void);

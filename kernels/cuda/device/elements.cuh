@@ -214,13 +214,60 @@ template <int V> LKS_DEVICE void run_elements(const lks_tile_op &op, tile events
                     [&](int row, int column) { finish(op, row, column, produce<V>(op, step, row, column)); });
 }
 
+/* Gives each of the block's threads some of the outputs, and returns this one's sum. */
+template <int V> LKS_DEVICE float share_of_losses(const lks_tile_op &op, tile events)
+{
+    float sum = 0;
+    for_each<V>(op, events, [&](int event, int column) {
+        const pack<V> z = load<V>(op.in[0], event, column), target = load<V>(op.in[1], event, column);
+        const float weight = *address(op.in[2], event, 0) / (float)op.depth;
+        pack<V> slope;
+#pragma unroll
+        for (int i = 0; i < V; i++) {
+            sum += weight * lks_output_loss(op.loss, z.v[i], target.v[i], &slope.v[i]);
+            slope.v[i] *= weight;
+        }
+        if (op.out[0].values)
+            store(op.out[0], event, column, slope);
+    });
+    return sum;
+}
+
+/* The tile's whole loss goes to the place of its first event, summed in a fixed order. */
+LKS_DEVICE void add_wide_losses(const lks_tile_op &op, tile events, double *losses)
+{
+    enum { GROUPS = 32 };
+    __shared__ float shares[LKS_TILE_THREADS];
+    __shared__ double groups[GROUPS];
+    shares[threadIdx.x] = op.aligned ? share_of_losses<4>(op, events) : share_of_losses<1>(op, events);
+    __syncthreads();
+    double sum = 0;
+    if (threadIdx.x < GROUPS) {
+#pragma unroll 4
+        for (int i = threadIdx.x; i < LKS_TILE_THREADS; i += GROUPS)
+            sum += (double)shares[i];
+        groups[threadIdx.x] = sum;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0 && events.count > 0) {
+#pragma unroll 4
+        for (int i = 1; i < GROUPS; i++)
+            sum += groups[i];
+        losses[events.first] += sum;
+    }
+}
+
 LKS_DEVICE void add_losses(const lks_tile_op &op, tile events, double *losses)
 {
+    enum { FEWEST_SHARED_TARGETS = 4 };
+    if (op.task == LKS_REGRESSION && op.depth >= FEWEST_SHARED_TARGETS)
+        return add_wide_losses(op, events, losses);
     for (int event = events.first + threadIdx.x; event < events.first + events.count; event += LKS_TILE_THREADS) {
         double before = losses[event];
         float *gradient = op.out[0].values ? address(op.out[0], event, 0) : nullptr;
-        losses[event] = before + (double)lks_event_loss(op.loss, op.task, address(op.in[0], event, 0), op.depth,
-                                                        address(op.in[1], event, 0), gradient);
+        losses[event] =
+            before + (double)lks_event_loss(op.loss, op.task, address(op.in[0], event, 0), op.depth,
+                                            address(op.in[1], event, 0), *address(op.in[2], event, 0), gradient);
     }
 }
 

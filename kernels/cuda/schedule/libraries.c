@@ -126,6 +126,8 @@ static bool add_convolution(lks_scheduler *s, const lks_op *op)
 
 bool lks_try_library(lks_scheduler *s, const lks_op *op)
 {
+    if (op->out[0].space == LKS_NOWHERE)
+        return false;
     if (is_convolution(op))
         return is_wide(s, op) && add_convolution(s, op);
     return (op->kind == LKS_OP_PRODUCT || op->kind == LKS_OP_OUTER) && is_wide(s, op) && add_product(s, op);

@@ -79,7 +79,7 @@ static lks_tile_op translate(const lks_scheduler *s, lks_tile_kind kind, const l
                      .ends_set = op->ends_set,
                      .stream = op->stream,
                      .threshold = lks_mask_threshold(op->chance),
-                     .gain = (float)(1 / (1 - op->chance)),
+                     .gain = (float)op->gain,
                      .positions = lks_divisor_of(result->positions),
                      .width = lks_divisor_of(result->width),
                      .quads = lks_divisor_of(lks_div_up(result->width, 4)),
@@ -93,8 +93,9 @@ static lks_tile_op translate(const lks_scheduler *s, lks_tile_kind kind, const l
         t.out[i] = lks_matrix_of(s->replica, &op->out[i]);
     lks_window_axes(&op->window, back, &t.down, &t.across);
     t.aligned_input = lks_is_aligned(t.in[0]);
+    int wide_inputs = kind == LKS_TILE_LOSS ? 2 : LKS_OP_INPUTS;
     t.aligned = all_aligned(t.out, LKS_OP_OUTPUTS) && lks_is_aligned(t.bias) && lks_is_aligned(t.slope) &&
-                (is_product(&t) || (all_aligned(t.in, LKS_OP_INPUTS) && result->width % 4 == 0));
+                (is_product(&t) || (all_aligned(t.in, wide_inputs) && result->width % 4 == 0));
     return t;
 }
 
