@@ -12,7 +12,7 @@ SECONDS_TIMED = 0.1
 
 def use_precision(precision: str) -> None:
     """cuDNN would take TF32 unasked."""
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "TF32"
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision != "FP32"
     torch.backends.cudnn.benchmark = True
 
 
@@ -39,7 +39,7 @@ def graphed(step: Callable[[], None]) -> Callable[[], None]:
     return replay
 
 
-def rate(job: workload.Workload, graphs: bool, layout: torch.memory_format, device: str) -> float:
+def rate(job: workload.Workload, precision: str, graphs: bool, layout: torch.memory_format, device: str) -> float:
     """Every step gathers the same shuffled batch, which spares PyTorch the cost of moving through an epoch."""
     inputs, labels = (values.to(device) for values in torch_net.tensors(job, 2 * job.batch))
     picks = torch.randperm(len(inputs), device=device)[: job.batch]
@@ -48,12 +48,15 @@ def rate(job: workload.Workload, graphs: bool, layout: torch.memory_format, devi
 
     def step() -> None:
         adam.zero_grad()
-        loss_function(net(inputs[picks]), labels[picks]).backward()
+        with torch.autocast(device, torch.bfloat16, enabled=precision == "BF16", cache_enabled=False):
+            loss = loss_function(net(inputs[picks]), labels[picks])
+        loss.backward()
         adam.step()
 
     return job.batch / step_seconds(graphed(step) if graphs else step, device)
 
 
-def best_rate(job: workload.Workload, graphs: bool, device: str = "cuda") -> float:
+def best_rate(job: workload.Workload, precision: str, graphs: bool, device: str) -> float:
+    use_precision(precision)
     layouts = [torch.contiguous_format, torch.channels_last] if "CONV" in job.layout else [torch.contiguous_format]
-    return max(rate(job, graphs, layout, device) for layout in layouts)
+    return max(rate(job, precision, graphs, layout, device) for layout in layouts)

@@ -38,7 +38,7 @@ class Sequence(nn.Module):
 
 
 class DeepSet(nn.Module):
-    """Takes rows whose last column is the mask. A compiler needs fixed shapes, but eager code can skip the padding."""
+    """Takes rows whose last column is the mask. A compiler or a GPU needs fixed shapes; other code skips the padding."""
 
     def __init__(self, each_row: nn.Module) -> None:
         super().__init__()
@@ -46,7 +46,7 @@ class DeepSet(nn.Module):
 
     def forward(self, events: torch.Tensor) -> torch.Tensor:
         rows, mask = events[..., :-1], events[..., -1:]
-        if torch.compiler.is_compiling():
+        if torch.compiler.is_compiling() or events.is_cuda:
             masked: torch.Tensor = self.each_row(rows) * mask
             return masked.sum(1)
         event, slot = mask[..., 0].nonzero(as_tuple=True)
