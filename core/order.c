@@ -4,8 +4,8 @@
 
 lks_permutation lks_permutation_make(int64_t count, lks_bits key)
 {
-    /* Halves of very few bits would reach few of the permutations. */
-    int bits = 6;
+    /* Halves of very few bits would favour some of the permutations. */
+    int bits = 8;
     while (INT64_C(1) << bits < count)
         bits++;
     return (lks_permutation){count, bits / 2, bits - bits / 2, {key.word[0], key.word[1], key.word[2], key.word[3]}};

@@ -13,7 +13,7 @@ for set in "$@"; do
     case $set in
     build) ;;
     quickstart) packages+=(dataset-fashion-mnist) ;;
-    tests) packages+=(check dataset-fashion-mnist iproute2 procps util-linux) ;;
+    tests) packages+=(check dataset-fashion-mnist iproute2 procps python3-h5py util-linux) ;;
     fuzz) packages+=(clang libclang-rt-dev libomp-dev) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.
     checks) packages+=(clang-format clang-tidy shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
