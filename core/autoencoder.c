@@ -1,5 +1,7 @@
 #include "core/autoencoder.h"
 
+#include "core/transform/widest.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -61,6 +63,17 @@ lks_status lks_net_tie(lks_net *net, lks_error *err)
     return LKS_OK;
 }
 
+bool lks_net_is_mirrored(const lks_net *net)
+{
+    for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
+        const lks_param *up = &node->param[LKS_PARAM_WEIGHTS], *down = &node[node->tie].param[LKS_PARAM_WEIGHTS];
+        for (int64_t i = 0; node->tie < 0 && i < up->rows * up->columns; i++)
+            if (up->values[i] != down->values[i % up->columns * up->rows + i / up->columns])
+                return false;
+    }
+    return true;
+}
+
 bool lks_net_can_pretrain(const lks_net *net, int index)
 {
     return index >= 0 && index < net->node_count - 1 && is_flat_dense(&net->node[index]) && net->node[index].tie >= 0;
@@ -77,4 +90,20 @@ lks_status lks_net_add_decoder(lks_net *net, int index, lks_error *err)
         return lks_out_of_memory(err);
     node->param[node->param_count++] = (lks_param){"decoder_biases", NULL, LKS_ROLE_SHIFT, inputs, 1, values};
     return LKS_OK;
+}
+
+LKS_WIDEST static float mean_squared_difference(const float *a, const float *b, int64_t count)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < count; i++)
+        sum += (double)(a[i] - b[i]) * (double)(a[i] - b[i]);
+    return (float)(sum / (double)count);
+}
+
+void lks_score_anomalies(const lks_model *model, const float *rows, int64_t stride, float *outputs, int64_t count)
+{
+    int64_t width = model->variables.count;
+    for (int64_t i = 0; i < count; i++)
+        outputs[i] = mean_squared_difference(outputs + i * width, rows + i * stride, width);
 }

@@ -9,13 +9,13 @@ enum { POINTS_IN_ALL_CURVES = 2 * LKS_ROC_POINTS, FEWEST_POINTS = 1024 };
 
 lks_status lks_metrics_start(lks_metrics *m, const lks_model *model, lks_error *err)
 {
-    *m = (lks_metrics){.task = model->task, .outputs = lks_model_outputs(model)};
-    m->classes = m->task == LKS_BINARY ? 2 : m->task == LKS_MULTICLASS ? m->outputs : 0;
+    *m = (lks_metrics){.task = model->task, .outputs = lks_model_scores(model)};
+    m->classes = m->task == LKS_BINARY ? 2 : model->class_count;
     m->targets = m->task == LKS_REGRESSION ? m->outputs : 0;
     /* Under a sum of squares it is the output before the sigmoid that is trained to 0 or 1. */
     m->cut = model->loss == LKS_SUMOFSQUARES ? 1 / (1 + expf(-0.5F)) : 0.5F;
     size_t part_bytes = (size_t)(m->classes + m->targets) * sizeof(struct lks_metric_part);
-    int64_t cells = m->classes <= LKS_MAX_CONFUSED_CLASSES ? m->classes * m->classes : 0;
+    int64_t cells = lks_metrics_choose(m) && m->classes <= LKS_MAX_CONFUSED_CLASSES ? m->classes * m->classes : 0;
     m->sum_count = (int64_t)((sizeof *m->sums + part_bytes) / sizeof(double)) + cells;
     m->sums = calloc(1, sizeof *m->sums + part_bytes + (size_t)cells * sizeof(double));
     m->curve = calloc((size_t)m->classes + 1, sizeof *m->curve);
@@ -55,7 +55,7 @@ lks_status lks_metrics_add(lks_metrics *m, const float *scores, const float *lab
                            lks_error *err)
 {
     for (int64_t i = 0; i < count; i++, scores += m->outputs, labels += stride) {
-        double weight = labels[m->classes ? 1 : m->targets];
+        double weight = labels[lks_max(m->targets, 1)];
         m->sums->weight += weight;
         m->sums->negative_weights += weight < 0;
         if (m->classes)

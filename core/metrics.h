@@ -38,7 +38,13 @@ void lks_metrics_settle(lks_metrics *metrics);
 /* The class that is the signal of a curve. */
 static inline int lks_metrics_class_of(const lks_metrics *metrics, int curve)
 {
-    return curve + (metrics->task == LKS_BINARY);
+    return curve + (metrics->task != LKS_MULTICLASS);
+}
+
+/* Whether the scores choose a class. An anomaly score only ranks the events, so it has no accuracy. */
+static inline bool lks_metrics_choose(const lks_metrics *metrics)
+{
+    return metrics->task == LKS_BINARY || metrics->task == LKS_MULTICLASS;
 }
 
 /* In place of a class or a target. */

@@ -97,6 +97,11 @@ int lks_model_outputs(const lks_model *model)
     return model->task == LKS_MULTICLASS ? model->class_count : model->targets.count;
 }
 
+int lks_model_scores(const lks_model *model)
+{
+    return model->task == LKS_AUTOENCODER ? 1 : lks_model_outputs(model);
+}
+
 int lks_model_row_width(const lks_model *model, bool labelled)
 {
     int labels = model->task == LKS_REGRESSION ? model->targets.count : 1;
@@ -131,7 +136,7 @@ void lks_model_finish(const lks_model *model, float *outputs, int64_t count)
     else if (model->task == LKS_MULTICLASS)
         for (int64_t i = 0; i < count; i++)
             softmax(outputs + i * width, width);
-    else
-        for (int64_t i = 0; i < count; i++)
+    else if (model->task == LKS_BINARY || model->loss == LKS_CROSSENTROPY)
+        for (int64_t i = 0; i < count * width; i++)
             outputs[i] = 1 / (1 + expf(-outputs[i]));
 }

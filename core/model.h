@@ -23,7 +23,7 @@ typedef struct {
     lks_loss loss;
     lks_net net; /* its last layer's outputs are raw: lks_model_finish makes scores of them */
     lks_variables variables, spectators, targets;
-    char **classes; /* by the label in a row, so a binary model's signal is entry 1; none in regression */
+    char **classes; /* by the label in a row, so a binary model's signal is entry 1; only classifiers store any */
     int class_count;
     lks_chain transforms;
     lks_pairs info;    /* free entries, kept in the file's GeneralInfo; ours start with "lockstep." */
@@ -44,14 +44,17 @@ void lks_model_free(lks_model *model);
 
 /* A variable or, counting on, a target. */
 const lks_variable *lks_model_column(const lks_model *model, int column);
-/* 1, or the number of classes or targets. */
+/* Of the net: 1, or the number of classes or targets, or of an autoencoder's variables. */
 int lks_model_outputs(const lks_model *model);
+/* An event's final scores: as many, but an autoencoder has one. */
+int lks_model_scores(const lks_model *model);
 /* Floats in a row as core/plan.h lays it out. */
 int lks_model_row_width(const lks_model *model, bool labelled);
 /* Turns raw rows into the net's rows, in place: inputs, and regression targets if labelled. Threads may share a model.
  */
 void lks_model_prepare(const lks_model *model, float *rows, int64_t count, bool labelled);
-/* Turns the net's [count, outputs] into final scores, in place: sigmoid, softmax, or targets in their own units. */
+/* Turns the net's [count, outputs] into final scores, in place: sigmoid, softmax, or targets in their own units.
+ * An autoencoder gets the reconstruction of its prepared row; core/autoencoder.h makes a score of that. */
 void lks_model_finish(const lks_model *model, float *outputs, int64_t count);
 
 #endif

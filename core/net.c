@@ -36,7 +36,8 @@ int64_t lks_node_param_count(const lks_node *node)
 {
     int64_t count = 0;
     for (int i = 0; i < node->param_count; i++)
-        count += lks_role_is_trained(node->param[i].role) ? node->param[i].rows * node->param[i].columns : 0;
+        if (lks_role_is_trained(node->param[i].role) && node->param[i].tag)
+            count += node->param[i].rows * node->param[i].columns;
     return count;
 }
 

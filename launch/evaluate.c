@@ -76,6 +76,8 @@ static lks_status gather_curve(lks_scorer *s, lks_pool *pool, lks_roc *roc, lks_
 static lks_status measure(lks_scorer *s, const evaluate_args *args, lks_metrics *m, double *loss, lks_error *err)
 {
     LKS_TRY(lks_dist_agree(s->dist, lks_metrics_start(m, &s->model, err), err));
+    if (args->efficiency && m->classes == 0 && m->task == LKS_AUTOENCODER)
+        return lks_fail(err, LKS_ERR_INPUT, "--efficiency needs anomalies; mark them with --y, --labels or --class");
     if (args->efficiency && m->classes == 0)
         return lks_fail(err, LKS_ERR_INPUT, "--efficiency needs a classifier, but the model's task is %s",
                         lks_task_names[m->task]);

@@ -99,7 +99,8 @@ static lks_status inspect_model(const char *path, bool all, lks_error *err)
 {
     lks_model model;
     LKS_TRY(lks_xml_read(path, &model, err));
-    printf("%s: a %s model, trained on %s\n", path, lks_task_names[model.task], lks_loss_names[model.loss]);
+    printf("%s: a%s %s model, trained on %s\n", path, model.task == LKS_AUTOENCODER ? "n" : "",
+           lks_task_names[model.task], lks_loss_names[model.loss]);
     for (int c = 0; c < model.class_count; c++)
         printf("%s%s%s", c ? ", " : "Classes: ", model.classes[c], c + 1 == model.class_count ? "\n" : "");
     lks_display_net(&model.net);

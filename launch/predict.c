@@ -22,17 +22,35 @@ typedef struct {
     int descriptor;
 } prediction;
 
+static const char *score_name(const lks_model *model, int k)
+{
+    if (model->task == LKS_AUTOENCODER)
+        return "Anomaly";
+    return model->task == LKS_REGRESSION ? model->targets.item[k].expression
+                                         : model->classes[k + (model->task == LKS_BINARY)];
+}
+
+static lks_status describe_output(lks_scorer *s, lks_column_spec *spec, lks_error *err)
+{
+    *spec = (lks_column_spec){lks_scorer_output_names[s->output], {LKS_FLOAT32, false}, 0, s->output_shape};
+    if (s->output == LKS_GIVE_RECONSTRUCTION && s->facts->schema.named) {
+        spec->names = s->facts->schema.input_names;
+        spec->name_count = s->facts->input_width;
+    } else if (s->output == LKS_GIVE_SCORES) {
+        const char **names;
+        LKS_TAKE(names, &s->pool, spec->name_count = lks_model_scores(&s->model), err);
+        for (int k = 0; k < spec->name_count; k++)
+            names[k] = score_name(&s->model, k);
+        spec->names = names;
+    }
+    return LKS_OK;
+}
+
 static lks_status add_columns(prediction *p, lks_writer *writer, lks_error *err)
 {
-    const lks_model *model = &p->scorer.model;
     const lks_source_facts *facts = p->scorer.facts;
-    int outputs = lks_model_outputs(model);
-    const char **names;
-    LKS_TAKE(names, &p->scorer.pool, outputs, err);
-    for (int k = 0; k < outputs; k++)
-        names[k] = model->task == LKS_REGRESSION ? model->targets.item[k].expression
-                                                 : model->classes[k + (model->task == LKS_BINARY)];
-    lks_column_spec spec = {"scores", {LKS_FLOAT32, false}, 0, {1, {outputs}}, names, outputs};
+    lks_column_spec spec;
+    LKS_TRY(describe_output(&p->scorer, &spec, err));
     for (int k = -1; k < facts->kept_count; k++) {
         lks_written_column *column;
         if (k >= 0)
@@ -73,7 +91,7 @@ static lks_status write_block(void *context, const lks_scored *block, lks_error 
     const lks_source_facts *facts = p->scorer.facts;
     for (int k = -1; k < facts->kept_count; k++) {
         int64_t bytes =
-            k < 0 ? lks_model_outputs(&p->scorer.model) * (int64_t)sizeof(float) : lks_kept_bytes(&facts->kept[k]);
+            k < 0 ? lks_shape_size(p->scorer.output_shape) * (int64_t)sizeof(float) : lks_kept_bytes(&facts->kept[k]);
         const void *values = k < 0 ? (const void *)block->scores : block->kept[k];
         if (!lks_write_at(p->descriptor, values, (size_t)(block->count * bytes),
                           p->offset[k + 1] + block->first * bytes))
@@ -110,7 +128,8 @@ static lks_status predict(prediction *p, lks_dist *dist, const char *model_path,
     LKS_TRY(write_scores(p, err));
     LKS_TRY(lks_dist_agree(dist, leads ? lks_draft_commit(&p->draft, err) : LKS_OK, err));
     if (leads)
-        printf("Wrote the scores of %lld events to %s\n", (long long)p->scorer.facts->events, args->out);
+        printf("Wrote the %s of %lld events to %s\n", lks_scorer_output_names[p->scorer.output],
+               (long long)p->scorer.facts->events, args->out);
     return LKS_OK;
 }
 
@@ -126,6 +145,9 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *arg
 static const lks_flag flags[] = {
     {"--out", "FILE", LKS_FLAG_TEXT, offsetof(predict_args, out),
      .help = "Gets the dataset scores [events, outputs], in the order of the input"},
+    {"--output", NULL, LKS_FLAG_CHOICE, offsetof(predict_args, scorer.output),
+     .help = "What an autoencoder gives, in a dataset of that name. Default: scores, its reconstruction errors",
+     .choices = lks_scorer_output_names},
     {"--keep", "SEL[,SEL...]", LKS_FLAG_TEXT, offsetof(predict_args, keep),
      .help = "Columns to copy beside the scores, with their own types"},
     {"--overwrite", NULL, LKS_FLAG_SWITCH, offsetof(predict_args, overwrite), .help = "Replace an existing --out"},

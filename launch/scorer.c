@@ -1,5 +1,6 @@
 #include "launch/scorer.h"
 
+#include "core/autoencoder.h"
 #include "core/util.h"
 #include "io/xml/xml.h"
 #include "kernels/backends.h"
@@ -11,6 +12,8 @@ const lks_flag lks_scorer_flags[] = {{"--ignore-names", NULL, LKS_FLAG_SWITCH, o
                                       .help = "Default: CPU", .choices = lks_architecture_names},
                                      {0}};
 
+const char *const lks_scorer_output_names[] = {"scores", "reconstruction", "code", NULL};
+
 int64_t lks_kept_bytes(const lks_kept_column *column)
 {
     return lks_shape_size(column->shape) * lks_number_size(column->kind);
@@ -21,6 +24,9 @@ static lks_status load_model(lks_scorer *s, const char *path, bool ignore_names,
     const lks_model *model = &s->model;
     const char **names;
     LKS_TRY(lks_xml_read(path, &s->model, err));
+    if (s->output != LKS_GIVE_SCORES && model->task != LKS_AUTOENCODER)
+        return lks_fail(err, LKS_ERR_INPUT, "--output %s needs an autoencoder, but %s is a %s model",
+                        lks_scorer_output_names[s->output], path, lks_task_names[model->task]);
     LKS_TAKE(names, &s->pool, model->variables.count, err);
     for (int i = 0; i < model->variables.count; i++)
         names[i] = model->variables.item[i].expression;
@@ -36,6 +42,18 @@ static lks_status load_model(lks_scorer *s, const char *path, bool ignore_names,
     return LKS_OK;
 }
 
+static lks_status settle_output(lks_scorer *s, lks_error *err)
+{
+    lks_model *model = &s->model;
+    const lks_schema *data = &s->facts->schema;
+    s->output_shape = s->output == LKS_GIVE_CODE             ? model->net.node[lks_net_code(&model->net)].shape
+                      : s->output == LKS_GIVE_RECONSTRUCTION ? data->shape
+                                                             : (lks_shape){1, {lks_model_scores(model)}};
+    for (int c = 0; model->task == LKS_AUTOENCODER && c < data->class_count; c++)
+        LKS_TRY(lks_model_add_class(model, data->class_names[c], err));
+    return s->output == LKS_GIVE_RECONSTRUCTION ? lks_chain_find_inverses(&model->transforms, err) : LKS_OK;
+}
+
 static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
 {
     enum { BLOCK_BYTES = 1 << 20, ROWS_FOR_A_THREAD = 64, ROWS_FOR_A_GPU = 4096 };
@@ -43,7 +61,8 @@ static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_
                                 .precision = LKS_FP32,
                                 .threads = lks_run_args_threads(&args->run, s->dist)};
     int64_t pass = config.architecture == LKS_GPU ? ROWS_FOR_A_GPU : ROWS_FOR_A_THREAD * config.threads;
-    int64_t row_bytes = (s->facts->row_width + lks_model_outputs(&s->model)) * (int64_t)sizeof(float);
+    int64_t outputs = lks_max(lks_model_outputs(&s->model), lks_shape_size(s->output_shape));
+    int64_t row_bytes = (s->facts->row_width + outputs) * (int64_t)sizeof(float);
     for (int k = 0; k < s->facts->kept_count; k++)
         row_bytes += lks_kept_bytes(&s->facts->kept[k]);
     pass = lks_min(pass, s->facts->events);
@@ -54,7 +73,8 @@ static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_
                             .batch_size = 1,
                             .task = s->model.task,
                             .loss = s->model.loss,
-                            .labelled = s->labelled};
+                            .labelled = s->labelled,
+                            .layers = s->output == LKS_GIVE_CODE ? lks_net_code(&s->model.net) + 1 : 0};
     LKS_TRY(lks_plan_create(&s->model.net, &plan, &s->plan, err));
     LKS_TRY(lks_engine_create(s->plan, &config, &s->engine, err));
     return lks_engine_load(s->engine, &s->model.net, err);
@@ -64,6 +84,7 @@ lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path
                            bool labelled, const char *keep, lks_error *err)
 {
     *s = (lks_scorer){.dist = dist, .team = lks_data_team(dist), .labelled = labelled};
+    s->output = args->output ? (lks_scorer_output)(args->output - 1) : LKS_GIVE_SCORES;
     lks_dist_config ranks = lks_run_args_config(&args->run);
     LKS_TRY(lks_dist_configure(dist, &ranks, err));
     LKS_TRY(lks_dist_agree(dist, load_model(s, model_path, args->ignore_names, err), err));
@@ -71,11 +92,13 @@ lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path
     lks_source_config config;
     LKS_TRY(lks_data_args_config(&args->data, &remembered, &config, err));
     config.unlabelled = !labelled;
+    config.marks_anomalies = true;
     config.expected = &s->expected;
     config.expected_by = "the model";
     config.keep = keep;
     LKS_TRY(lks_source_open(&config, &s->team, &s->source, err));
     s->facts = lks_source_describe(s->source);
+    LKS_TRY(lks_dist_agree(dist, settle_output(s, err), err));
     return lks_dist_agree(dist, create_engine(s, args, err), err);
 }
 
@@ -84,9 +107,20 @@ typedef struct {
     char **kept;
 } buffers;
 
+static void finish_outputs(const lks_scorer *s, const buffers *b, int64_t count)
+{
+    if (s->output == LKS_GIVE_CODE)
+        return;
+    lks_model_finish(&s->model, b->scores, count);
+    if (s->output == LKS_GIVE_RECONSTRUCTION)
+        lks_chain_invert_variables(&s->model.transforms, b->scores, count);
+    else if (s->model.task == LKS_AUTOENCODER)
+        lks_score_anomalies(&s->model, b->rows, s->facts->row_width, b->scores, count);
+}
+
 static lks_status score_block(lks_scorer *s, const buffers *b, lks_scored *block, lks_error *err)
 {
-    int64_t width = s->facts->row_width, outputs = lks_model_outputs(&s->model), count = block->count;
+    int64_t width = s->facts->row_width, outputs = lks_shape_size(s->output_shape), count = block->count;
     LKS_TRY(lks_source_read_keeping(s->source, block->first, count, b->rows, b->kept, err));
     for (int64_t k = 0; k < block->label_stride; k++) {
         for (int64_t i = 0; i < count; i++)
@@ -94,7 +128,7 @@ static lks_status score_block(lks_scorer *s, const buffers *b, lks_scored *block
     }
     lks_model_prepare(&s->model, b->rows, count, s->labelled);
     LKS_TRY(s->engine->infer(s->engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
-    lks_model_finish(&s->model, b->scores, count);
+    finish_outputs(s, b, count);
     int64_t bad = lks_first_not_finite(b->scores, count * outputs);
     if (bad >= 0)
         return lks_fail(err, LKS_ERR_RUN, "the score of event %lld is not finite: its inputs overflow the net",
@@ -112,7 +146,7 @@ static lks_status score_share(lks_scorer *s, lks_progress *progress, lks_score_v
     int64_t label_stride = s->facts->row_width - s->facts->input_width;
     buffers b;
     LKS_TAKE(b.rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
-    LKS_TAKE(b.scores, &s->pool, s->block_rows * lks_model_outputs(&s->model), err);
+    LKS_TAKE(b.scores, &s->pool, s->block_rows * s->plan->output_width, err);
     LKS_TAKE(b.labels, &s->pool, s->block_rows * label_stride, err);
     LKS_TAKE(b.kept, &s->pool, s->facts->kept_count, err);
     for (int k = 0; k < s->facts->kept_count; k++)

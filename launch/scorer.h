@@ -7,10 +7,14 @@
 #include "launch/data_flags.h"
 #include "launch/run_flags.h"
 
+typedef enum { LKS_GIVE_SCORES, LKS_GIVE_RECONSTRUCTION, LKS_GIVE_CODE } lks_scorer_output;
+/* By those values, and ended by NULL. */
+extern const char *const lks_scorer_output_names[];
+
 typedef struct {
     lks_data_args data;
     lks_run_args run;
-    int architecture;
+    int architecture, output;
     bool ignore_names;
 } lks_scorer_args;
 
@@ -29,12 +33,14 @@ typedef struct {
     lks_plan *plan;
     lks_engine *engine;
     bool labelled;
+    lks_scorer_output output;
+    lks_shape output_shape; /* for one event */
     int64_t block_rows;
 } lks_scorer;
 
 typedef struct {
     int64_t first, count;
-    const float *scores; /* [count, outputs] */
+    const float *scores; /* [count, the scorer's output_shape] */
     const float *labels; /* as read, each followed by its weight; NULL if there are none */
     int64_t label_stride;
     char *const *kept;

@@ -56,6 +56,8 @@ static lks_status configure(const shard_args *args, const lks_words *operands, l
         return lks_fail(err, LKS_ERR_INPUT,
                         "shards hold one input, x; train a net with named inputs from the files as they are");
     config->unlabelled = data.selectors.y && strcasecmp(data.selectors.y, "none") == 0;
+    if (args->task - 1 == LKS_AUTOENCODER)
+        return lks_fail(err, LKS_ERR_INPUT, "shards for an autoencoder need no --task; --y none leaves the labels out");
     config->task_given = args->task > 0;
     config->task = args->task > 0 ? (lks_task)(args->task - 1) : LKS_BINARY;
     if (!args->out)

@@ -111,8 +111,10 @@ static bool shows_times(const lks_trainer *trainer)
 void lks_display_phase(const lks_trainer *trainer)
 {
     const lks_position *at = &trainer->state.at;
-    printf("\nPhase %" PRId64 " of %d: %" PRId64 " step%s an epoch; validation loss to beat %.6g\n", at->phase + 1,
-           trainer->config.options->phase_count, trainer->facts->steps_per_epoch,
+    printf("\nPhase %" PRId64 " of %d", at->phase + 1, trainer->config.options->phase_count);
+    if (trainer->phase->pretrained)
+        printf(", pre-training layer %d", trainer->phase->pretrained - 1);
+    printf(": %" PRId64 " step%s an epoch; validation loss to beat %.6g\n", trainer->facts->steps_per_epoch,
            plural(trainer->facts->steps_per_epoch), at->convergence.best_loss);
     printf("%7s | %11s %11s   %10s %9s %11s%s\n", "Epoch", "Train Err.", "Val. Err.", "t(s)/epoch", "Events/s",
            "Conv. Steps", shows_times(trainer) ? " | Compute Comm. Data  Val." : "");
@@ -157,6 +159,8 @@ void lks_display_result(const lks_trainer *trainer, const char *folder)
     if (best.epoch > 0)
         printf("\nBest validation loss %.6g, in epoch %.0f of phase %.0f: %s/best.xml\n", best.val_loss, best.epoch,
                best.phase, folder);
+    else if (trainer->phase->pretrained)
+        printf("\nWarning: pre-training has not ended, so the last layer in %s/best.xml is untrained.\n", folder);
     else if (trainer->state.history_count > 0 || trainer->diverged)
         printf("\nWarning: no epoch has beaten the first net's validation loss, %.6g, so %s/best.xml holds that net.\n",
                best.val_loss, folder);

@@ -19,8 +19,9 @@ const char lks_options_help[] =
     "  BatchNormStatistics   Global, PerRank\n"
     "  WirePrecision         FP32, BF16\n"
     "  LocalSteps            1, or more steps between averagings\n"
+    "  CorruptionLevel       0, or the share of its inputs that an autoencoder sees as 0 while it trains\n"
     "  VerbosityLevel        Default, Debug, Verbose, Info, Warning, Error, Fatal\n"
-    "  V, H, IgnoreNegWeightsInTraining   switches; ! before one turns it off\n"
+    "  V, H, IgnoreNegWeightsInTraining, TiedWeights   switches; ! before one turns it off\n"
     "  TrainingStrategy      phases separated by |, each with these keys separated by commas:\n"
     "    LearningRate=1e-5 BatchSize=30 MaxEpochs=2000 TestRepetitions=7 ConvergenceSteps=100\n"
     "    Optimizer=ADAM (SGD, ADAGRAD, RMSPROP, ADADELTA) Momentum=0.3\n"
@@ -28,4 +29,5 @@ const char lks_options_help[] =
     "    RMSPROP_rho=0.9 RMSPROP_eps=1e-7 ADADELTA_rho=0.95 ADADELTA_eps=1e-8\n"
     "    Regularization=None (L1, L2) WeightDecay=0 DecoupledDecay=0 ClipNorm=0 DropConfig=0+0+...\n"
     "    WarmupEpochs=0 Schedule=Constant (Cosine, Plateau) MinLearningRate=0 PlateauFactor=0.5 PlateauEpochs=5\n"
+    "    Pretrain=None (All, or a layer's number): trains layers alone, as autoencoders\n"
     "    With no TrainingStrategy at all: LearningRate=1e-3,TestRepetitions=1\n";

@@ -155,6 +155,18 @@ static lks_status read_strategy(void *settings, char *value, lks_error *err)
     return lks_strategy_read(settings, value, err);
 }
 
+/* These two are left out of the records of other nets. */
+static void print_corruption(const void *settings, FILE *out)
+{
+    double level = ((const lks_options *)settings)->corruption;
+    fputs(level > 0 ? lks_number_format(level).text : "", out);
+}
+
+static void print_tied(const void *settings, FILE *out)
+{
+    fputs(((const lks_options *)settings)->tied ? "True" : "", out);
+}
+
 /* For options that change only what is printed, and so are no part of a result. */
 static void print_nothing(const void *settings, FILE *out)
 {
@@ -186,6 +198,8 @@ const lks_key lks_option_keys[] = {
     {"BatchNormStatistics", "Global", FIELD(SWITCH, local_norm), .words = statistics_names, .ours = true},
     {"WirePrecision", "FP32", FIELD(SWITCH, bf16_wire), .words = wire_names, .ours = true},
     {"LocalSteps", "1", FIELD(WHOLE, local_steps), .min = 1, .max = 1e6, .ours = true},
+    {"CorruptionLevel", NULL, FIELD(FRACTION, corruption), .print = print_corruption, .ours = true},
+    {"TiedWeights", NULL, FIELD(SWITCH, tied), .print = print_tied, .ours = true},
     {"TrainingStrategy", "LearningRate=1e-3,Momentum=0,TestRepetitions=1", .type = LKS_KEY_CUSTOM,
      .read = read_strategy},
     {"V", NULL, FIELD(SWITCH, verbose), .print = print_nothing},

@@ -8,6 +8,8 @@
 
 enum { LKS_MAX_OPTIONS_BYTES = 1 << 20, LKS_MAX_PHASES = 256, LKS_MAX_BATCH_SIZE = 1 << 24 };
 
+enum { LKS_EACH_LAYER = -1 };
+
 typedef enum { LKS_NORM_NONE, LKS_NORM_NUM_EVENTS, LKS_NORM_EQUAL_NUM_EVENTS } lks_norm_mode;
 typedef enum { LKS_RATE_CONSTANT, LKS_RATE_COSINE, LKS_RATE_PLATEAU } lks_rate_schedule;
 typedef enum { LKS_QUIET, LKS_NORMAL, LKS_VERBOSE } lks_verbosity;
@@ -24,6 +26,7 @@ typedef struct {
     double min_learning_rate;   /* MinLearningRate: where the cosine ends, and the floor of the plateau's cuts */
     double plateau_factor;      /* PlateauFactor: multiplies the rate after... */
     int32_t plateau_epochs;     /* PlateauEpochs: ...this many epochs with no better validation loss */
+    int pretrained; /* Pretrain: the layer that is trained alone, from 1, or 0; never LKS_EACH_LAYER once built */
 } lks_phase;
 
 typedef struct {
@@ -41,6 +44,8 @@ typedef struct {
     bool local_norm;         /* BatchNormStatistics=PerRank */
     bool bf16_wire;          /* WirePrecision=BF16 */
     int32_t local_steps;     /* LocalSteps: steps between averagings; 1 averages every gradient */
+    double corruption;       /* CorruptionLevel */
+    bool tied;               /* TiedWeights */
     lks_verbosity verbosity; /* from V and VerbosityLevel */
     bool help;               /* H: print lks_options_help */
     lks_pairs notes;         /* the values are sentences to print before training; complete after lks_options_build */
@@ -64,6 +69,9 @@ lks_status lks_options_apply_file(lks_options *options, const char *bytes, size_
  * gains its net (zeroed: call lks_net_initialise), loss, unfitted transforms and the record of these options.
  * `data_shape` is one event's, for when InputLayout is left out. */
 lks_status lks_options_build(lks_options *options, lks_shape data_shape, lks_model *model, lks_error *err);
+
+/* Once the variables' ranges are known: checks that an autoencoder's outputs can reach its inputs. */
+lks_status lks_options_check_reach(lks_options *options, const lks_model *model, lks_error *err);
 
 /* After lks_options_build. Adds each option with its resolved value, and the keys of phase P, from 1, as
  * "TrainingStrategy.P.MaxEpochs". Equal settings give equal texts, however they were typed. */

@@ -20,6 +20,10 @@ bool lks_layout_is_graph(const char *text);
 void lks_layout_print_node(const lks_net *net, int index, FILE *out);
 void lks_layout_print(const lks_net *net, FILE *out);
 
+/* On the built net: ties its weights, gives each pre-trained layer its phase and decoder, and refuses what cannot work.
+ */
+lks_status lks_options_settle_autoencoding(lks_options *options, lks_model *model, lks_error *err);
+
 /* Fills model->transforms; with no model, checks the syntax alone. */
 lks_status lks_var_transform_read(const char *text, lks_model *model, lks_error *err);
 void lks_var_transform_print(const lks_chain *chain, FILE *out);

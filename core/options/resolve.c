@@ -24,8 +24,12 @@ static lks_status settle_loss(lks_options *options, lks_task task, lks_error *er
                                        [LKS_AUTOENCODER] = LKS_SUMOFSQUARES};
     lks_loss given = options->loss_given ? options->loss : natural[task];
     options->loss = task == LKS_REGRESSION ? LKS_SUMOFSQUARES : given;
-    if (given == natural[task])
+    if (given == natural[task] || (task == LKS_AUTOENCODER && given == LKS_CROSSENTROPY))
         return LKS_OK;
+    if (task == LKS_AUTOENCODER)
+        return lks_fail(
+            err, LKS_ERR_INPUT,
+            "ErrorStrategy: MUTUALEXCLUSIVE needs classes; an autoencoder takes SUMOFSQUARES or CROSSENTROPY");
     if (task == LKS_REGRESSION)
         return lks_options_note(options, "loss", err,
                                 "regression trains with SUMOFSQUARES, as in TMVA, and not with %s",
@@ -136,6 +140,7 @@ lks_status lks_options_build(lks_options *options, lks_shape data_shape, lks_mod
         lks_error_prefix(err, "VarTransform");
         return status;
     }
+    LKS_TRY(lks_options_settle_autoencoding(options, model, err));
     for (int p = 0; p < options->phase_count; p++)
         LKS_TRY(settle_phase(options, &options->phase[p], model->net.node_count, err));
     LKS_TRY(respell(options, model, err));

@@ -2,6 +2,7 @@
 #include "core/options/keys.h"
 #include "core/options/parts.h"
 #include "core/options/text.h"
+#include "core/options/words.h"
 #include "core/util.h"
 
 #include <float.h>
@@ -58,6 +59,24 @@ static void print_dropout(const void *settings, FILE *out)
                 lks_number_format(i < phase->dropout_count ? phase->dropout[i] : 0).text);
 }
 
+static const char *const pretrain_names[] = {"None", "All", NULL};
+
+static lks_status read_pretrained(void *settings, char *value, lks_error *err)
+{
+    int word = lks_word_find(value, pretrain_names);
+    double layer = 0;
+    if (word < 0 && lks_text_whole(value, 0, LKS_MAX_LAYERS - 1, &layer, err) != LKS_OK)
+        return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" is neither All nor the number of a layer, from 0", value);
+    ((draft *)settings)->phase.pretrained = word < 0 ? (int)layer + 1 : word * LKS_EACH_LAYER;
+    return LKS_OK;
+}
+
+static void print_pretrained(const void *settings, FILE *out)
+{
+    int layer = ((const draft *)settings)->phase.pretrained;
+    fputs(layer > 0 ? lks_number_format(layer - 1).text : pretrain_names[layer == LKS_EACH_LAYER], out);
+}
+
 static const char *const schedule_names[] = {"Constant", "Cosine", "Plateau", NULL};
 
 #define FIELD(kind, member) .type = LKS_KEY_##kind, .offset = offsetof(draft, member)
@@ -90,6 +109,7 @@ const lks_key lks_strategy_keys[] = {
     {"PlateauEpochs", "5", FIELD(WHOLE, phase.plateau_epochs), .min = 1, .max = MAX_COUNT, .ours = true},
     {"ClipNorm", "0", FIELD(REAL, phase.optimizer.clip_norm), .max = FLT_MAX, .ours = true},
     {"DecoupledDecay", "0", FIELD(REAL, phase.optimizer.decoupled_decay), .max = FLT_MAX, .ours = true},
+    {"Pretrain", "None", .type = LKS_KEY_CUSTOM, .read = read_pretrained, .print = print_pretrained, .ours = true},
     {"Repetitions", .type = LKS_KEY_DEAD},
     {"DropRepetitions", .type = LKS_KEY_DEAD},
     {"Multithreading", .type = LKS_KEY_DEAD},
@@ -143,6 +163,8 @@ static lks_status check_phase(const lks_phase *phase, const bool *given, lks_err
     }
     if (phase->min_learning_rate > phase->learning_rate)
         return lks_fail(err, LKS_ERR_INPUT, "MinLearningRate is above LearningRate");
+    if (phase->pretrained != 0 && phase->dropout_count > 0)
+        return lks_fail(err, LKS_ERR_INPUT, "DropConfig does nothing with Pretrain; CorruptionLevel masks the inputs");
     if (phase->plateau_factor == 0)
         return lks_fail(err, LKS_ERR_INPUT, "PlateauFactor must be above 0");
     if (phase->learning_rate * phase->optimizer.decoupled_decay >= 1)

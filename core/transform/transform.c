@@ -4,7 +4,6 @@
 #include "core/transform/widest.h"
 #include "core/util.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 const char *const lks_transform_names[] = {"Normalise", "Standardise", "Decorrelate", "PCA", "Gauss", "Uniform", NULL};
@@ -58,6 +57,7 @@ static void drop_last_step(lks_chain *chain)
     free(step->high);
     free(step->mean);
     free(step->matrix);
+    free(step->inverse);
     free(step->cdf);
 }
 
@@ -108,11 +108,6 @@ typedef struct {
     int width; /* columns from here on are absent */
 } table;
 
-static float scale_of(const lks_transform *step, int i)
-{
-    return (float)(1.0 / (step->high[i] - step->low[i]));
-}
-
 /* Works on runs of neighbouring columns, so that the inner loop vectorises. */
 static void rescale(const lks_transform *step, table t)
 {
@@ -123,7 +118,7 @@ static void rescale(const lks_transform *step, table t)
         for (run = 0; run < LONGEST_RUN && first + run < step->count && column + run < t.width &&
                       step->column[first + run] == column + run;
              run++)
-            scale[run] = scale_of(step, first + run);
+            scale[run] = lks_transform_scale(step, first + run);
         const float *restrict low = step->low + first;
         for (int64_t r = 0; r < t.count && run > 0; r++) {
             float *restrict x = t.values + r * t.stride + column;
@@ -194,25 +189,6 @@ void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t cou
                 mix(step, t);
             else
                 flatten(step, t);
-        }
-    }
-}
-
-static float invert(const lks_transform *step, int i, float y)
-{
-    if (lks_transform_rescales(step->kind))
-        return step->low[i] + (y + 1) / (scale_of(step, i) * 2);
-    return (float)lks_cdf_inverse(&step->cdf[i], step->kind == LKS_TRANSFORM_GAUSS ? (erf(y * M_SQRT1_2) + 1) / 2 : y);
-}
-
-void lks_chain_invert_targets(const lks_chain *chain, float *outputs, int64_t count)
-{
-    for (int s = chain->step_count - 1; s >= 0; s--) {
-        const lks_transform *step = &chain->step[s];
-        for (int i = 0; i < step->count; i++) {
-            int target = step->column[i] - chain->variables;
-            for (int64_t r = 0; r < count && target >= 0; r++)
-                outputs[r * chain->targets + target] = invert(step, i, outputs[r * chain->targets + target]);
         }
     }
 }

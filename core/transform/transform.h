@@ -46,8 +46,15 @@ typedef struct {
     float *low, *high; /* N and S: the values that go to -1 and 1 */
     double *mean;      /* D and P: y[j] is the sum of (x[i] - mean[i]) * matrix[j * count + i]; D's mean is 0 */
     double *matrix;
-    lks_cdf *cdf; /* G and U */
+    double *inverse; /* of the matrix; NULL until lks_chain_find_inverses */
+    lks_cdf *cdf;    /* G and U */
 } lks_transform;
+
+/* Of N and S. */
+static inline float lks_transform_scale(const lks_transform *step, int i)
+{
+    return (float)(1.0 / (step->high[i] - step->low[i]));
+}
 
 /* Applied first to last. Start from {0}, and set the two counts. */
 typedef struct {
@@ -69,6 +76,9 @@ void lks_chain_spare_targets(lks_chain *chain);
 void lks_chain_apply(const lks_chain *chain, int steps, float *rows, int64_t count, int64_t stride, bool with_targets);
 /* Takes [count, chain->targets] outputs back to the targets' own units. */
 void lks_chain_invert_targets(const lks_chain *chain, float *outputs, int64_t count);
+lks_status lks_chain_find_inverses(lks_chain *chain, lks_error *err);
+/* After that. Takes [count, chain->variables] transformed values back to the variables' own units. */
+void lks_chain_invert_variables(const lks_chain *chain, float *values, int64_t count);
 
 /* Makes room for a table of 2 bins or more. Fill its edges and contents, then call lks_cdf_sample. */
 lks_status lks_cdf_allocate(lks_cdf *cdf, int bins, lks_error *err);

@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+static const struct {
+    const char *name, *meaning;
+} defaults[LKS_PURPOSES] = {[LKS_LABELS] = {"y", "labels"}, [LKS_WEIGHTS_COLUMN] = {"w", "weights"}};
+
 static int selection_count(const lks_binding *b)
 {
     return 2 * b->inputs.count + LKS_PURPOSES + b->kept_count;
@@ -35,10 +39,9 @@ static lks_status check_lengths(lks_binding *b, lks_error *err)
 
 lks_status lks_binding_find(lks_binding *b, const lks_request *request, lks_error *err)
 {
-    bool unweighted = request->weights_optional && H5Lexists(b->file.id, "w", H5P_DEFAULT) <= 0;
     LKS_TRY(lks_inputs_find(&b->file, &request->inputs, &b->inputs, err));
     for (int use = 0; use < LKS_PURPOSES; use++) {
-        if (use != LKS_WEIGHTS_COLUMN || !unweighted)
+        if (!request->optional[use] || H5Lexists(b->file.id, defaults[use].name, H5P_DEFAULT) > 0)
             LKS_TRY(lks_selection_find(&b->file, &request->list[use], &b->selection[use], err));
     }
     LKS_TAKE(b->kept, &b->file.pool, request->keep.count, err);
@@ -60,10 +63,13 @@ lks_status lks_binding_find(lks_binding *b, const lks_request *request, lks_erro
 
 lks_status lks_binding_compare(const lks_binding *b, const lks_binding *model, const char *model_path, lks_error *err)
 {
-    bool weighted = b->selection[LKS_WEIGHTS_COLUMN].count > 0;
-    if (weighted != (model->selection[LKS_WEIGHTS_COLUMN].count > 0))
-        return lks_fail(err, LKS_ERR_INPUT, "it has %s weights w, but %s has %s; --w none ignores them",
-                        weighted ? "the" : "no", model_path, weighted ? "none" : "them");
+    for (int use = 0; use < LKS_PURPOSES; use++) {
+        bool has = b->selection[use].count > 0;
+        if (has != (model->selection[use].count > 0))
+            return lks_fail(err, LKS_ERR_INPUT, "it has %s %s %s, but %s has %s; --%s none ignores them",
+                            has ? "the" : "no", defaults[use].meaning, defaults[use].name, model_path,
+                            has ? "none" : "them", defaults[use].name);
+    }
     for (int i = 0; i < selection_count(b); i++)
         LKS_TRY(lks_selection_compare(selection_at(b, i), selection_at(model, i), model_path, err));
     return LKS_OK;

@@ -8,7 +8,7 @@ typedef enum { LKS_LABELS, LKS_WEIGHTS_COLUMN, LKS_PURPOSES } lks_column_use;
 typedef struct {
     lks_wanted_inputs inputs;
     lks_selector_list list[LKS_PURPOSES], keep;
-    bool weights_optional;
+    bool optional[LKS_PURPOSES]; /* the file may lack the dataset */
 } lks_request;
 
 /* Start from {0}. */

@@ -94,8 +94,28 @@ static lks_names stored_class_names(const lks_selection *y)
     return y->values == 1 && !term->names_columns && term->names.count > 1 ? term->names : (lks_names){0};
 }
 
+static bool reconstructs(const lks_source_config *config)
+{
+    return config->expected ? config->expected->task == LKS_AUTOENCODER
+                            : config->task_given && config->task == LKS_AUTOENCODER;
+}
+
+bool lks_labels_are_read(const lks_source_config *config)
+{
+    const char *y = config->selectors.y;
+    return !config->unlabelled && !config->per_class &&
+           (!reconstructs(config) || (config->marks_anomalies && !(y && strcasecmp(y, "none") == 0)));
+}
+
+bool lks_labels_are_optional(const lks_source_config *config)
+{
+    return reconstructs(config) && !config->selectors.y && !config->selectors.labels;
+}
+
 lks_survey_need lks_labels_need(const lks_source_config *config, const lks_selection *y)
 {
+    if (y->count && lks_labels_are_optional(config))
+        return LKS_SURVEY_ALL;
     if (!y->count || config->expected || config->selectors.labels || stored_class_names(y).count ||
         (config->task_given && (config->task != LKS_MULTICLASS || y->values > 1)))
         return LKS_SURVEY_NONE;
@@ -288,6 +308,51 @@ static lks_status settle_classes(settling *s, lks_error *err)
     return name_classes(s, err);
 }
 
+/* Those of a class with such a name are the anomalies; where there is none, those of the second of two. */
+static lks_status settle_anomalies(settling *s, lks_error *err)
+{
+    static const char *const names[] = {"Normal", "Anomaly", NULL}, *const marks[] = {"anomaly", "signal", NULL};
+    lks_labels *l = s->labels;
+    int marked = 0;
+    LKS_TAKE(l->row_class, s->pool, l->own_count, err);
+    for (int own = 0; s->own_names && own < l->own_count; own++) {
+        bool is_anomaly = lks_word_find(s->own_names[own], marks) >= 0;
+        l->row_class[own] = is_anomaly;
+        marked += is_anomaly;
+    }
+    if (!marked && l->own_count > 2)
+        return lks_fail(err, LKS_ERR_INPUT, "there are %d classes, and none is named anomaly or signal", l->own_count);
+    if (!marked && l->own_count == 2)
+        l->row_class[1] = 1;
+    s->facts->schema.class_names = names;
+    s->facts->schema.class_count = 2;
+    return LKS_OK;
+}
+
+static lks_status settle_autoencoder(settling *s, const lks_file_list *files, const lks_label_survey *survey,
+                                     lks_error *err)
+{
+    lks_labels *l = s->labels;
+    bool flags = l->width == 1 && !survey->fractional && survey->high <= 1 && survey->minus_low <= 0;
+    s->facts->schema.task = LKS_AUTOENCODER;
+    s->facts->task_reason = "the inputs are their own targets";
+    if (s->config->per_class && s->config->marks_anomalies) {
+        s->own_names = files->group_name;
+    } else if (!s->y->count || (lks_labels_are_optional(s->config) && !flags)) {
+        LKS_TAKE(l->row_class, s->pool, lks_max(l->own_count, 1), err);
+        return LKS_OK;
+    } else if (s->config->selectors.labels) {
+        LKS_TRY(settle_by_value(s, err));
+    } else if (l->width > 1) {
+        LKS_TRY(settle_columns(s, survey, err));
+    } else {
+        lks_names names = stored_class_names(s->y);
+        *l = (lks_labels){LKS_BY_INDEX, 1, .own_count = names.count ? (int)names.count : 2};
+        s->own_names = names.item;
+    }
+    return settle_anomalies(s, err);
+}
+
 lks_status lks_labels_settle(lks_labels *l, const lks_source_config *config, const lks_file_list *files,
                              const lks_selection *y, const lks_label_survey *survey, lks_pool *pool,
                              lks_source_facts *facts, lks_error *err)
@@ -298,6 +363,8 @@ lks_status lks_labels_settle(lks_labels *l, const lks_source_config *config, con
     s.task_known = expected || config->task_given;
     s.task = expected ? expected->task : config->task_given ? config->task : LKS_BINARY;
     *l = (lks_labels){.form = LKS_BY_FILE, .width = y->values, .own_count = files->group_count};
+    if (s.task == LKS_AUTOENCODER)
+        return settle_autoencoder(&s, files, survey, err);
     if (s.task == LKS_REGRESSION && (config->per_class || config->selectors.labels))
         return lks_fail(err, LKS_ERR_INPUT, "--class and --labels name classes, but the task is regression");
     if (config->per_class) {

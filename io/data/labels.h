@@ -32,6 +32,11 @@ typedef struct {
     int value_count;
 } lks_labels;
 
+/* From --y, and not from the files' groups. */
+bool lks_labels_are_read(const lks_source_config *config);
+/* An autoencoder takes a dataset y unasked only if it is there, and holds zeros and ones. */
+bool lks_labels_are_optional(const lks_source_config *config);
+
 typedef enum { LKS_SURVEY_NONE, LKS_SURVEY_SAMPLE, LKS_SURVEY_ALL } lks_survey_need;
 
 /* How much must be surveyed before the labels can be settled. */

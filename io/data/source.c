@@ -73,9 +73,10 @@ static lks_status parse_request(lks_source *s, lks_error *err)
     lks_selector_list *list = s->request.list;
     bool labelled = !s->config.unlabelled, unweighted = given->w && strcasecmp(given->w, "none") == 0;
     const char *y = given->y ? given->y : "y", *w = given->w ? given->w : "w";
-    s->request.weights_optional = !given->w;
+    s->request.optional[LKS_WEIGHTS_COLUMN] = !given->w;
+    s->request.optional[LKS_LABELS] = lks_labels_are_optional(&s->config);
     LKS_TRY(lks_inputs_parse(&s->config, &s->pool, &s->request.inputs, err));
-    LKS_TRY(lks_selectors_parse("--y", labelled && !s->config.per_class ? y : NULL, &s->pool, &list[LKS_LABELS], err));
+    LKS_TRY(lks_selectors_parse("--y", lks_labels_are_read(&s->config) ? y : NULL, &s->pool, &list[LKS_LABELS], err));
     LKS_TRY(lks_selectors_parse("--w", labelled && !unweighted ? w : NULL, &s->pool, &list[LKS_WEIGHTS_COLUMN], err));
     return lks_selectors_parse("--keep", s->config.keep, &s->pool, &s->request.keep, err);
 }

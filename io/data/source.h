@@ -26,7 +26,7 @@ typedef struct {
     const char *const *input_names;
     bool named; /* the names are the file's own, so they must match */
     lks_task task;
-    int class_count;  /* 0 in regression */
+    int class_count;  /* 0 in regression, and for an autoencoder without labels */
     int target_count; /* 0 in classification */
     /* By a row's class index. In a binary task that is 1 for the signal, whatever the file's labels are. */
     const char *const *class_names;
@@ -42,7 +42,9 @@ typedef struct {
     bool per_class;
     lks_selectors selectors;
     bool unlabelled; /* read the inputs alone */
-    bool keep_mask;  /* put a mask in the rows, though its input has no name */
+    /* An autoencoder's rows have class 0 and a weight. With this, any labels give anomalies the class 1. */
+    bool marks_anomalies;
+    bool keep_mask; /* put a mask in the rows, though its input has no name */
     bool task_given;
     lks_task task;
     /* May be NULL. The data must fit this: a model's variables, task and classes, or the training files'. */

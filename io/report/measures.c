@@ -24,7 +24,8 @@ static figures overall(const lks_measures *measures)
     struct figure *next = &f.item[3];
     if (m->classes) {
         *next++ = (struct figure){"auc", lks_metrics_auc(m)};
-        *next++ = (struct figure){"accuracy", lks_metrics_accuracy(m, LKS_OVERALL)};
+        if (lks_metrics_choose(m))
+            *next++ = (struct figure){"accuracy", lks_metrics_accuracy(m, LKS_OVERALL)};
     } else if (m->targets) {
         *next++ = (struct figure){"rmse", lks_metrics_rmse(m, LKS_OVERALL)};
         *next++ = (struct figure){"bias", lks_metrics_bias(m, LKS_OVERALL)};
@@ -40,7 +41,7 @@ static figures of_part(const lks_metrics *m, int k)
         return (figures){{{"rmse", lks_metrics_rmse(m, k)}, {"bias", lks_metrics_bias(m, k)}}};
     return (figures){{{"weight_sum", m->sums->part[k].weight},
                       {"auc", lks_roc_area(&m->curve[m->curve_count > 1 ? k : 0])},
-                      {"accuracy", lks_metrics_accuracy(m, k)}}};
+                      {lks_metrics_choose(m) ? "accuracy" : NULL, lks_metrics_accuracy(m, k)}}};
 }
 
 static const char *part_name(const lks_measures *measures, int k)

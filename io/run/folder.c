@@ -173,7 +173,7 @@ static lks_status save_files(lks_folder *folder, lks_run *run, lks_state *state,
 {
     if (outcome == LKS_RUN_UNFINISHED)
         LKS_TRY(save_state(folder, run, state, &model->net, err));
-    if (folder->written_best_row != state->at.best_row || !has(folder, BEST)) {
+    if (folder->written_best_row != state->at.best_row || state->at.best_row == 0 || !has(folder, BEST)) {
         lks_state_unpack_best(state, run, &model->net);
         LKS_TRY(lks_xml_write(model, folder->file[BEST], err));
         folder->written_best_row = state->at.best_row;

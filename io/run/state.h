@@ -33,8 +33,8 @@ typedef struct {
     double epoch_loss; /* summed over this epoch's events so far */
     int64_t events;    /* since the last validation, like the three times */
     double seconds, communication_seconds, data_seconds;
-    int64_t best_row; /* of the history, from 1; 0 while no validation has beaten the first net */
-    double first_loss;
+    int64_t best_row;  /* of the history, from 1; 0 while no validation has beaten the first net */
+    double first_loss; /* of that net, which is the one after any pre-training; NaN until then */
 } lks_position;
 
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *const lks_xml_analysis_types[] = {"Classification", "Multiclass", "Regression", NULL};
+const char *const lks_xml_analysis_types[] = {"Classification", "Multiclass", "Regression", "Autoencoder", NULL};
 const char *const lks_xml_transform_names[] = {"Normalize", "Normalize", "Decorrelation", "PCA", "Gauss",
                                                "Gauss",     NULL};
 

@@ -21,7 +21,7 @@ enum { LKS_XML_VERSION = 1 };
 #define LKS_XML_LOSSES "CRS"
 #define LKS_XML_INITS "XFGUIZ"
 #define LKS_XML_PENALTIES "012"
-#define LKS_XML_OUTPUTS "SMI"
+#define LKS_XML_OUTPUTS "SMIA"
 /* By lks_task, and by lks_transform_kind. Each ends with NULL. */
 extern const char *const lks_xml_analysis_types[];
 extern const char *const lks_xml_transform_names[];

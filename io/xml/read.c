@@ -50,6 +50,8 @@ static lks_status read_settings(const xmlNode *weights, lks_model *model, lks_er
     LKS_TRY(lks_read_whole(weights, "BatchHeight", 0, INT32_MAX, &height, err));
     model->task = (lks_task)task;
     model->loss = model->task == LKS_REGRESSION ? LKS_SUMOFSQUARES : (lks_loss)loss;
+    if (model->task == LKS_AUTOENCODER && model->loss == LKS_MUTUALEXCLUSIVE)
+        return lks_refuse(weights, err, "LossFunction is that of classes, which an autoencoder lacks");
     model->init = (lks_init)init;
     model->penalty = (lks_penalty)penalty;
     model->batch_size = depth > 1 ? depth : height;

@@ -30,6 +30,12 @@ static bool has_distinct_names(const lks_variables *list, lks_error *why)
 
 bool lks_xml_suits_reader(const lks_model *model, lks_error *why)
 {
+    if (model->task == LKS_AUTOENCODER) {
+        lks_error_set(why,
+                      "TMVA's Reader will refuse this model, as it has no anomaly score; `lockstep export` gives it "
+                      "as ONNX or C");
+        return false;
+    }
     if (lks_net_is_graph(&model->net)) {
         lks_error_set(why, "TMVA's Reader will refuse this model, which is more than a chain of its layers; `lockstep "
                            "export` gives it as ONNX or C");

@@ -22,6 +22,8 @@ static void open_layer(lks_writer *w, const lks_node *node, bool linked)
     if (node->layer == &lks_layer_lstm)
         lks_write_number(w, "CellSize", node->attr[LKS_RNN_STATE]);
     for (const lks_param *param = node->param; param < node->param + node->param_count; param++) {
+        if (param->tag == NULL)
+            continue;
         lks_write_open(w, param->tag);
         lks_write_number(w, "Rows", (double)param->rows);
         lks_write_number(w, "Columns", (double)param->columns);
@@ -125,9 +127,16 @@ static int write_graph(lks_writer *w, const lks_net *net)
     return net->node_count;
 }
 
-static int lower_net(lks_writer *w, const lks_net *net)
+/* The Reader takes neither, so their layers stay as they are, with their names. */
+static bool stays_as_it_is(const lks_model *model)
 {
-    if (lks_net_is_graph(net))
+    return lks_net_is_graph(&model->net) || model->task == LKS_AUTOENCODER;
+}
+
+static int lower_net(lks_writer *w, const lks_model *model)
+{
+    const lks_net *net = &model->net;
+    if (stays_as_it_is(model))
         return write_graph(w, net);
     lowering l = {w, 0, lks_shape_as_image(net->input), net->input.axes == 1 ? FLAT : IMAGE};
     for (int n = 0; n < net->node_count; n++)
@@ -144,9 +153,9 @@ void lks_write_net(lks_writer *w, const lks_model *model)
     double batch = model->batch_size > 0 ? model->batch_size : 1;
     lks_write_inputs(w, &model->net);
     lks_write_open(w, "Weights");
-    if (lks_net_is_graph(&model->net))
+    if (stays_as_it_is(model))
         lks_write_number(w, LKS_XML_GRAPH, 1);
-    lks_write_number(w, "NetDepth", lower_net(NULL, &model->net));
+    lks_write_number(w, "NetDepth", lower_net(NULL, model));
     lks_write_number(w, "InputDepth", (double)in[0]);
     lks_write_number(w, "InputHeight", (double)in[1]);
     lks_write_number(w, "InputWidth", (double)in[2]);
@@ -159,6 +168,6 @@ void lks_write_net(lks_writer *w, const lks_model *model)
     lks_write_letter(w, "Regularization", LKS_XML_PENALTIES[model->penalty]);
     lks_write_letter(w, "OutputFunction", LKS_XML_OUTPUTS[model->task]);
     lks_write_number(w, "WeightDecay", model->weight_decay);
-    lower_net(w, &model->net);
+    lower_net(w, model);
     lks_write_close(w);
 }

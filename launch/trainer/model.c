@@ -1,6 +1,7 @@
 /* The model that a run trains, and the description of its settings. */
 #include "launch/trainer/internal.h"
 
+#include "core/autoencoder.h"
 #include "core/options/parts.h"
 #include "core/options/text.h"
 #include "core/util.h"
@@ -24,6 +25,8 @@ lks_status lks_trainer_suggest(const lks_model *init, lks_options *options, lks_
     lks_layout_print(&init->net, out.stream);
     fputs(":VarTransform=", out.stream);
     lks_var_transform_print(&init->transforms, out.stream);
+    if (lks_pairs_get(&init->info, "lockstep.TiedWeights"))
+        fputs(":TiedWeights", out.stream);
     char *text = NULL;
     LKS_TRY(lks_text_close(&out, &text, err));
     lks_status status = lks_options_apply(options, text, err);
@@ -74,7 +77,7 @@ static lks_status check_init(const lks_model *init, const lks_model *model, lks_
 static lks_status copy_layer(const lks_node *from, lks_node *to, uint32_t *checksum, lks_error *err)
 {
     bool alike = from->layer == to->layer;
-    for (int p = 0; alike && p < to->param_count; p++)
+    for (int p = 0; alike && p < to->param_count && to->param[p].tag; p++)
         alike = from->param[p].rows == to->param[p].rows && from->param[p].columns == to->param[p].columns;
     if (!alike)
         return lks_fail(err, LKS_ERR_INPUT,
@@ -83,7 +86,7 @@ static lks_status copy_layer(const lks_node *from, lks_node *to, uint32_t *check
                         to->index, from->layer->keyword, lks_shape_format(from->input_shape[0]).text,
                         lks_shape_format(from->shape).text, to->layer->keyword,
                         lks_shape_format(to->input_shape[0]).text, lks_shape_format(to->shape).text);
-    for (int p = 0; p < to->param_count; p++) {
+    for (int p = 0; p < to->param_count && to->param[p].tag; p++) {
         size_t bytes = (size_t)(to->param[p].rows * to->param[p].columns) * sizeof(double);
         memcpy(to->param[p].values, from->param[p].values, bytes);
         *checksum = libdeflate_crc32(*checksum, to->param[p].values, bytes);
@@ -101,6 +104,9 @@ static lks_status copy_weights(const lks_net *from, lks_run *run, lks_error *err
     uint32_t checksum = 0;
     for (int n = 0; n < to->node_count; n++)
         LKS_TRY(copy_layer(&from->node[n], &to->node[n], &checksum, err));
+    if (!lks_net_is_mirrored(to))
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "--init: its decoder has weights of its own, which TiedWeights would discard");
     return describe_number(run, "checksum of the --init weights", checksum, err);
 }
 

@@ -52,6 +52,9 @@ lks_status lks_trainer_plan(const lks_trainer *trainer, const lks_phase *phase, 
         config.local_norm = options->local_norm || lks_trainer_steps_locally(trainer);
         config.dropout = phase->dropout;
         config.dropout_count = phase->dropout_count;
+        config.corruption = options->corruption;
+        config.layers = phase->pretrained;
+        config.pretrains = phase->pretrained > 0;
     }
     return lks_plan_create(&model->net, &config, out, err);
 }

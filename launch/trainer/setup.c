@@ -152,6 +152,7 @@ static lks_status prepare(lks_trainer *trainer, lks_run *saved, lks_error *err)
         for (lks_block b = LKS_BLOCK_WEIGHTS; b <= LKS_BLOCK_STATISTICS; b++)
             lks_plan_pack(run->layout, lks_block_space(b), run->precision, &run->model.net, trainer->state.block[b]);
     }
+    LKS_TRY_ALL(trainer, lks_options_check_reach(trainer->config.options, &run->model, err), err);
     LKS_TRY(
         lks_trainset_prepare(trainer->set, run->model.transforms.step_count ? transform_rows : NULL, &run->model, err));
     return lks_trainer_open_phase(trainer, err);

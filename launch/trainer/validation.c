@@ -133,8 +133,9 @@ lks_status lks_trainer_set_baseline(lks_trainer *trainer, lks_error *err)
     LKS_TRY(keep_as_best(trainer, err));
     LKS_TRY(measure(trainer, &loss, &penalty, err));
     at->convergence = lks_convergence_start(loss);
-    if (at->phase == 0)
-        at->first_loss = loss;
+    /* A layer's own loss is no measure of the model. */
+    if (at->phase == 0 || trainer->phase[-1].pretrained)
+        at->first_loss = trainer->phase->pretrained ? NAN : loss;
     return compare_replicas(trainer, err);
 }
 
@@ -172,7 +173,7 @@ lks_status lks_trainer_validate(lks_trainer *trainer, int64_t epochs, lks_error 
     lks_status status = lks_state_resize_history(state, state->history_count + 1, err);
     if (status == LKS_OK) {
         state->history[state->history_count - 1] = row;
-        at->best_row = is_best ? state->history_count : at->best_row;
+        at->best_row = is_best && !trainer->phase->pretrained ? state->history_count : at->best_row;
     }
     LKS_TRY_ALL(trainer, status, err);
     const lks_trainer_hooks *hooks = &trainer->config.hooks;

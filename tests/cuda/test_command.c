@@ -2,7 +2,6 @@
 #include "core/util.h"
 #include "tests/support/training.h"
 
-#include <hdf5.h>
 #include <stdlib.h>
 
 /* 65 training events leave a last batch of one, and so a rank with no rows. */
@@ -69,10 +68,7 @@ static void predict(const char *architecture, float scores[EVENTS * CLASSES])
     assert_exits(lks_test_lockstep(1, "predict gpu/best.xml --data data.h5 --architecture %s --out %s", architecture,
                                    architecture),
                  0, "");
-    hid_t file = H5Fopen(architecture, H5F_ACC_RDONLY, H5P_DEFAULT), set = H5Dopen2(file, "scores", H5P_DEFAULT);
-    ck_assert_int_ge(H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, scores), 0);
-    H5Dclose(set);
-    H5Fclose(file);
+    lks_test_read_floats(architecture, "scores", scores, EVENTS * CLASSES);
 }
 
 START_TEST(a_net_from_the_gpu_scores_the_same_on_the_cpu)
@@ -83,6 +79,31 @@ START_TEST(a_net_from_the_gpu_scores_the_same_on_the_cpu)
     predict("CPU", cpu);
     predict("GPU", gpu);
     for (int i = 0; i < EVENTS * CLASSES; i++)
+        ck_assert_float_eq_tol(cpu[i], gpu[i], 1e-5);
+}
+
+#define AUTOENCODER                                                                                                    \
+    "train --task autoencoder --data data.h5 --threads 1 --options 'RandomSeed=2:ValidationSize=15:TiedWeights:"       \
+    "CorruptionLevel=0.2:Layout=TANH|12,SIGMOID|3,TANH|12,LINEAR:TrainingStrategy=Pretrain=All,Optimizer=SGD,"         \
+    "LearningRate=0.2,BatchSize=16,MaxEpochs=1|Optimizer=SGD,LearningRate=0.2,BatchSize=16,MaxEpochs=2' "
+
+START_TEST(a_pretrained_autoencoder_matches_the_reference)
+{
+    float cpu[EVENTS * CLASSES], gpu[EVENTS * CLASSES];
+    lks_test_enter_scratch();
+    lks_test_write_events("data.h5", (lks_test_events){LKS_MULTICLASS, 24, CLASSES, .count = EVENTS});
+    assert_exits(lks_test_lockstep(1, AUTOENCODER "--options Architecture=REFERENCE:Precision=FP64 --out reference"), 0,
+                 "");
+    assert_exits(lks_test_shell("%s" AUTOENCODER "--options Architecture=GPU --out gpu %s", placements[_i].launch,
+                                placements[_i].flags),
+                 0, placements[_i].route);
+    lks_test_assert_alike("reference", "gpu", FLOAT_ROUNDING);
+    assert_exits(lks_test_shell("for on in CPU GPU; do lockstep predict gpu/best.xml --data data.h5 --output code "
+                                "--architecture $on --out $on || exit; done"),
+                 0, "");
+    lks_test_read_floats("CPU", "code", cpu, LKS_COUNT(cpu));
+    lks_test_read_floats("GPU", "code", gpu, LKS_COUNT(gpu));
+    for (int i = 0; i < LKS_COUNT(cpu); i++)
         ck_assert_float_eq_tol(cpu[i], gpu[i], 1e-5);
 }
 
@@ -139,6 +160,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_rerun_gives_the_same_bits);
     tcase_add_test(tests, a_run_resumes_from_cpu_to_gpu_and_back);
     tcase_add_test(tests, a_net_from_the_gpu_scores_the_same_on_the_cpu);
+    tcase_add_loop_test(tests, a_pretrained_autoencoder_matches_the_reference, 0, 3);
     tcase_add_test(tests, without_a_gpu_the_run_is_refused);
     tcase_add_test(tests, doctor_names_the_gpu);
     if (!getenv("LKS_DOUBLE_GPUS"))

@@ -63,7 +63,7 @@ START_TEST(every_net_comes_back_as_written)
         for (int i = 0; i < a->layer->attr_count; i++)
             ck_assert_double_eq(a->attr[i], b->attr[i]);
         int64_t changed = 0;
-        for (int p = 0; p < a->param_count; p++)
+        for (int p = 0; p < a->param_count && a->param[p].tag; p++)
             for (int64_t i = 0; i < a->param[p].rows * a->param[p].columns; i++)
                 changed += (float)a->param[p].values[i] != b->param[p].values[i];
         ck_assert_int_eq(changed, 0);

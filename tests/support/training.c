@@ -80,6 +80,17 @@ void lks_test_enter_with_data(int count)
     lks_test_write_events("data.h5", (lks_test_events){LKS_BINARY, 6, 2, .count = count});
 }
 
+void lks_test_read_floats(const char *path, const char *name, float *values, int count)
+{
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), set = H5Dopen2(file, name, H5P_DEFAULT);
+    hid_t space = H5Dget_space(set);
+    ck_assert_int_eq(H5Sget_simple_extent_npoints(space), count);
+    ck_assert_int_ge(H5Dread(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), 0);
+    H5Sclose(space);
+    H5Dclose(set);
+    H5Fclose(file);
+}
+
 static char *read_result(const char *run, const char *name)
 {
     char path[PATH_MAX];

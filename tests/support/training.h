@@ -22,6 +22,9 @@ void lks_test_write_events(const char *path, lks_test_events events);
 /* Enters a scratch folder, with `count` binary events of 6 inputs in data.h5. */
 void lks_test_enter_with_data(int count);
 
+/* A whole dataset, which must have `count` values. */
+void lks_test_read_floats(const char *path, const char *name, float *values, int count);
+
 enum { LKS_TEST_HISTORY_ROWS = 512 };
 
 typedef struct {
