@@ -85,7 +85,7 @@ static lks_status attach(lks_reducer *self, int64_t count, lks_precision precisi
 {
     lks_dist *dist = lks_dist_of(self);
     if (crosses_groups(dist) && dist->config.bf16_wire && precision == LKS_FP64)
-        return lks_fail(err, LKS_ERR_INPUT, "--wire bf16 would undo Precision=FP64; drop one of them");
+        return lks_fail(err, LKS_ERR_INPUT, "WirePrecision=BF16 would undo Precision=FP64; drop one of them");
     int buffers = 3 + dist->seats + (crosses_groups(dist) ? 1 + (dist->seats > 1) : 0);
     size_t bytes = (size_t)buffers * buffer_stride(count, precision);
     lks_segment memory = {0};

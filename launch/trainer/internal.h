@@ -13,6 +13,11 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err);
 /* Adds what is known once the rows have been read. */
 lks_status lks_trainer_describe_rows(lks_trainer *trainer, lks_error *err);
 
+/* footprint.c; not collective. */
+
+/* Needs the built model, before its parameters take up memory. `events` is how many there are to train on. */
+lks_status lks_trainer_check_footprint(const lks_trainer *trainer, int64_t events, lks_error *err);
+
 /* resume.c; not collective. */
 
 /* Refuses, by name, what differs between the saved settings and those that `run` has so far. */

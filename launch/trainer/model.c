@@ -138,6 +138,7 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
     LKS_TRY(lks_options_build(options, facts->schema.shape, &run->model, err));
     LKS_TRY(lks_options_describe(options, &run->options, err));
     LKS_TRY(count_validation_events(trainer, facts->events, err));
+    LKS_TRY(lks_trainer_check_footprint(trainer, facts->events - run->validation_events, err));
     LKS_TRY(lks_pairs_set(&run->data, "task", lks_task_names[run->model.task], err));
     LKS_TRY(describe_number(run, "events", facts->events, err));
     LKS_TRY(describe_number(run, "input variables", facts->input_width, err));

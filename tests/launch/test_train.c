@@ -211,6 +211,16 @@ START_TEST(bad_input_is_refused_by_name_and_leaves_nothing)
 }
 END_TEST
 
+/* Its second phase needs terabytes of activations. */
+START_TEST(a_net_that_cannot_fit_is_refused_before_training)
+{
+    lks_test_enter_with_data(100000);
+    assert_exits(train("Layout=TANH|8e6,LINEAR:TrainingStrategy=BatchSize=1|BatchSize=80000", ""), 2,
+                 "BatchSize=80000 need at least");
+    ck_assert(!lks_test_exists("run"));
+}
+END_TEST
+
 START_TEST(separate_jobs_that_should_be_ranks_are_refused)
 {
     lks_test_enter_with_data(200);
@@ -231,5 +241,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_loss_that_is_not_finite_keeps_the_best_net, 1, 3);
     tcase_add_test(tests, a_result_is_replaced_only_when_asked);
     tcase_add_loop_test(tests, bad_input_is_refused_by_name_and_leaves_nothing, 0, LKS_COUNT(refusals));
+    tcase_add_test(tests, a_net_that_cannot_fit_is_refused_before_training);
     tcase_add_test(tests, separate_jobs_that_should_be_ranks_are_refused);
 }
