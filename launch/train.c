@@ -146,8 +146,8 @@ static void announce_resume(const training *t)
         printf("The run in %s is already finished.%s\n", t->args->out,
                at->epoch < t->trainer->phase->max_epochs ? "" : " A larger MaxEpochs would continue it.");
     else
-        printf("Resuming %s in phase %" PRId64 ", after %" PRId64 " epochs and %" PRId64 " steps.\n", t->args->out,
-               at->phase + 1, at->epoch, at->step);
+        printf("Resuming %s in phase %" PRId64 ", after %" PRId64 " epoch%s and %" PRId64 " step%s.\n", t->args->out,
+               at->phase + 1, at->epoch, at->epoch == 1 ? "" : "s", at->step, at->step == 1 ? "" : "s");
 }
 
 /* On rank 0. An earlier run's files go only now that nothing else can be refused. */

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CLASSES_SHOWN = 20, PAGE_WIDTH = 100 };
+enum { CLASSES_SHOWN = 20, PAGE_WIDTH = 80 };
 
 static const char *plural(int64_t count)
 {
@@ -116,18 +116,20 @@ void lks_display_phase(const lks_trainer *trainer)
         printf(", pre-training layer %d", trainer->phase->pretrained - 1);
     printf(": %" PRId64 " step%s an epoch; validation loss to beat %.6g\n", trainer->facts->steps_per_epoch,
            plural(trainer->facts->steps_per_epoch), at->convergence.best_loss);
-    printf("%7s | %11s %11s   %10s %9s %11s%s\n", "Epoch", "Train Err.", "Val. Err.", "t(s)/epoch", "Events/s",
-           "Conv. Steps", shows_times(trainer) ? " | Compute Comm. Data  Val." : "");
+    /* Both forms fit 80 columns. */
+    printf("%5s | %10s %10s   %10s %8s %s\n", "Epoch", "Train Err.", "Val. Err.", "t(s)/epoch", "Events/s",
+           shows_times(trainer) ? "Conv. | Calc Comm Data  Val" : "Conv. Steps");
 }
 
 void lks_display_row(const lks_trainer *trainer, const lks_history_row *row, bool is_best)
 {
-    printf("%7.0f | %11.6g %11.6g %c %10.3g %9s %11" PRId64, row->epoch, row->train_loss, row->val_loss,
+    printf("%5.0f | %10.6g %10.6g %c %10.3g %8s %*" PRId64, row->epoch, row->train_loss, row->val_loss,
            is_best ? '*' : ' ', (double)trainer->run.train_events / row->events_per_s,
-           lks_quantity_phrase(row->events_per_s).text, trainer->state.at.convergence.stale_epochs);
+           lks_quantity_phrase(row->events_per_s).text, shows_times(trainer) ? 5 : 11,
+           trainer->state.at.convergence.stale_epochs);
     double percent = 100 / (row->compute_s + row->communication_s + row->data_wait_s + row->validation_s);
     if (shows_times(trainer))
-        printf(" | %6.0f%% %4.0f%% %3.0f%% %4.0f%%", percent * row->compute_s, percent * row->communication_s,
+        printf(" | %3.0f%% %3.0f%% %3.0f%% %3.0f%%", percent * row->compute_s, percent * row->communication_s,
                percent * row->data_wait_s, percent * row->validation_s);
     putchar('\n');
 }
