@@ -88,7 +88,8 @@ lks_status lks_net_add_decoder(lks_net *net, int index, lks_error *err)
     double *values = calloc((size_t)inputs, sizeof *values);
     if (!values)
         return lks_out_of_memory(err);
-    node->param[node->param_count++] = (lks_param){"decoder_biases", NULL, LKS_ROLE_SHIFT, inputs, 1, values};
+    node->param[node->param_count++] =
+        (lks_param){"decoder_biases", NULL, LKS_ROLE_SHIFT, inputs, 1, values, {.rate = 1}};
     return LKS_OK;
 }
 

@@ -40,7 +40,7 @@ static void *with_room(lks_builder *b, void *items, int count, size_t size)
     return grown ? grown : items;
 }
 
-lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns, bool regularised)
+lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns)
 {
     lks_plan *plan = b->plan;
     int64_t stride = padded(columns);
@@ -48,13 +48,13 @@ lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns, bool
         reserve(b, (lks_view){LKS_WEIGHTS, (int32_t)rows, (int32_t)columns, .stride = stride}, rows * stride);
     plan->span = with_room(b, plan->span, plan->span_count, sizeof *plan->span);
     if (!b->failed)
-        plan->span[plan->span_count++] = (lks_span){view.offset, rows * stride, b->node, regularised};
+        plan->span[plan->span_count++] = (lks_span){view.offset, rows * stride, b->node};
     return view;
 }
 
 lks_view lks_reserve_vector(lks_builder *b, int64_t width)
 {
-    return lks_position(lks_reserve_weights(b, 1, width, false), 0);
+    return lks_position(lks_reserve_weights(b, 1, width), 0);
 }
 
 lks_view lks_reserve_statistics(lks_builder *b, int64_t width)

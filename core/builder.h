@@ -55,7 +55,7 @@ lks_form lks_flat_form(int64_t width);
 lks_form lks_image_form(lks_shape shape);
 
 /* Reserve trained matrices and vectors, and running statistics. */
-lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns, bool regularised);
+lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns);
 lks_view lks_reserve_vector(lks_builder *b, int64_t width);
 lks_view lks_reserve_statistics(lks_builder *b, int64_t width);
 /* Stores a parameter's transpose in `block`, with its columns reordered like values in a form with `channels`. */

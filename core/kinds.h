@@ -16,7 +16,9 @@ typedef enum {
 } lks_activation;
 
 typedef enum { LKS_MEAN, LKS_SUM, LKS_SUMSQUARE, LKS_PROD, LKS_MAX, LKS_REDUCTION_COUNT } lks_reduction;
-typedef enum { LKS_CROSSENTROPY, LKS_SUMOFSQUARES, LKS_MUTUALEXCLUSIVE, LKS_LOSS_COUNT } lks_loss;
+/* The last has no name and no value: a row's regression targets are the gradient of its outputs, which like any
+ * loss is weighted and then divided by their number. */
+typedef enum { LKS_CROSSENTROPY, LKS_SUMOFSQUARES, LKS_MUTUALEXCLUSIVE, LKS_GIVEN_GRADIENT } lks_loss;
 
 typedef enum {
     LKS_INIT_XAVIER,
@@ -33,6 +35,11 @@ typedef enum { LKS_NO_PENALTY, LKS_L1, LKS_L2, LKS_PENALTY_COUNT } lks_penalty;
 typedef enum { LKS_BINARY, LKS_MULTICLASS, LKS_REGRESSION, LKS_AUTOENCODER, LKS_TASK_COUNT } lks_task;
 typedef enum { LKS_FP32, LKS_FP64, LKS_TF32, LKS_BF16, LKS_PRECISION_COUNT } lks_precision;
 typedef enum { LKS_CPU, LKS_GPU, LKS_REFERENCE, LKS_ARCHITECTURE_COUNT } lks_architecture;
+
+/* Factors on one parameter's learning rate, and on its penalty and decoupled decay. */
+typedef struct {
+    double rate, decay;
+} lks_pace;
 
 /* Names as users type them, indexed by the values above and ended by NULL. */
 extern const char *const lks_activation_names[];

@@ -113,6 +113,7 @@ static lks_status build_node(const lks_net *net, lks_node *node, const double *a
         return lks_fail(err, LKS_ERR_INPUT, "it brings the net to %.0f parameters, and the limit is %d", total,
                         LKS_MAX_NET_PARAMS);
     for (int i = 0; i < node->param_count; i++) {
+        node->param[i].pace = (lks_pace){1, node->param[i].role == LKS_ROLE_WEIGHT};
         node->param[i].values = calloc((size_t)(node->param[i].rows * node->param[i].columns), sizeof(double));
         if (!node->param[i].values)
             return lks_out_of_memory(err);

@@ -52,6 +52,7 @@ typedef struct {
     lks_role role;
     int64_t rows, columns;
     double *values; /* row by row; the net owns them */
+    lks_pace pace;  /* lks_net_add sets it by the role; a recurrent layer's gates must keep the same */
 } lks_param;
 
 typedef enum { LKS_ATTR_INTEGER, LKS_ATTR_REAL, LKS_ATTR_WORD } lks_attr_type;

@@ -119,6 +119,7 @@ typedef struct {
     double momentum, epsilon;
     int32_t batch_size;
     bool global, frozen;
+    bool running; /* a training step too uses the running statistics, and leaves them alone */
 } lks_norm;
 
 typedef struct {

@@ -92,7 +92,7 @@ lks_slot_window lks_order_window(const lks_order *order, int phase, int64_t epoc
         order->slots / block, lks_random(order->seed, LKS_DRAW_SLOTS, (uint32_t)phase, (uint32_t)epoch, 0));
     for (int i = 0; i < window.step_count; i++) {
         int64_t place = window.first_step + i;
-        if (place / block >= blocks.count)
+        if (order->unshuffled || place / block >= blocks.count)
             window.slot[i] = place;
         else
             window.slot[i] = i % block ? window.slot[i - 1] + 1 : lks_permute(&blocks, place / block) * block;
@@ -115,6 +115,6 @@ void lks_window_starts(const lks_order *order, const lks_slot_window *window, in
         if (window->step_count > length)
             length += (int)(lks_lane_start(order, lane + 1) - lks_lane_start(order, lane) - order->slots);
         uint32_t fraction = bits.word[lane % LANES_IN_DRAW / 2] >> (lane % 2 * 16) & 0xffff;
-        starts[lane - first_lane] = (int32_t)(fraction * (uint32_t)length >> 16);
+        starts[lane - first_lane] = order->unshuffled ? 0 : (int32_t)(fraction * (uint32_t)length >> 16);
     }
 }

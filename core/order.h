@@ -35,6 +35,7 @@ typedef struct {
     int64_t rows, slots;
     int32_t lanes;
     int window_slots, block_slots;
+    bool unshuffled; /* step s of every epoch takes slot s of each lane */
 } lks_order;
 
 lks_order lks_order_make(uint64_t seed, int64_t rows, int32_t batch_size);

@@ -56,11 +56,11 @@ double lks_plan_penalty(const lks_plan *plan, lks_penalty penalty, lks_precision
 {
     double total = 0;
     for (const lks_span *span = plan->span; span < plan->span + plan->span_count; span++) {
-        if (!span->regularised || penalty == LKS_NO_PENALTY)
+        if (span->pace.decay == 0 || penalty == LKS_NO_PENALTY)
             continue;
         for (int64_t i = span->offset; i < span->offset + span->count; i++) {
             double weight = lks_raw_value(precision, raw, i);
-            total += penalty == LKS_L1 ? fabs(weight) : weight * weight;
+            total += span->pace.decay * (penalty == LKS_L1 ? fabs(weight) : weight * weight);
         }
     }
     return total;

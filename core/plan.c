@@ -44,6 +44,17 @@ static void run_hook(planner *p, const lks_node *node, void (*hook)(lks_builder 
     p->b.set = (lks_set){0};
 }
 
+static void set_paces(lks_plan *plan, const lks_net *net)
+{
+    for (lks_span *span = plan->span; span < plan->span + plan->span_count; span++) {
+        for (int i = 0; i < net->node[span->node].param_count; i++) {
+            lks_placement at = plan->placement[span->node][i];
+            if (at.space == LKS_WEIGHTS && at.offset >= span->offset && at.offset < span->offset + span->count)
+                span->pace = net->node[span->node].param[i].pace;
+        }
+    }
+}
+
 static void place(planner *p)
 {
     const lks_net *net = p->net;
@@ -76,7 +87,7 @@ static void cut_net(planner *p)
         return;
     lks_tied_append_decoder(site_of(p, layers - 1), &p->head.node[layers - 1]);
     for (lks_span *span = plan->span; span < plan->span + plan->span_count; span++)
-        span->regularised = span->regularised && span->node == layers - 1;
+        span->pace.decay = span->node == layers - 1 ? span->pace.decay : 0;
 }
 
 static void place_loss(planner *p)
@@ -256,6 +267,8 @@ lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lk
     p.b.failed = !plan->placement || !p.sites;
     if (!p.b.failed)
         place(&p);
+    if (!p.b.failed)
+        set_paces(plan, net);
     if (!p.b.failed && config->layers > 0)
         cut_net(&p);
     if (!p.b.failed)

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int64_t offset, count;
     int node;
-    bool regularised;
+    lks_pace pace;
 } lks_span;
 
 /* Where a parameter is stored. Its columns are [channels][rest] in files and [rest][channels] here; with c the column's

@@ -1,14 +1,7 @@
 /* How a call reports failure. The library returns statuses; it never prints or exits. */
 #ifndef LKS_CORE_STATUS_H
 #define LKS_CORE_STATUS_H
-
-/* The values are the program's exit statuses. */
-typedef enum {
-    LKS_OK = 0,
-    LKS_ERR_RUN = 1,    /* failed while running */
-    LKS_ERR_INPUT = 2,  /* bad options, data or model */
-    LKS_UNFINISHED = 75 /* saved; run it again */
-} lks_status;
+#include "core/lockstep_status.h"
 
 typedef struct {
     char text[1024];

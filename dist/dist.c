@@ -22,13 +22,13 @@ static void meet_ranks(lks_dist *dist, lks_place *mine, const cpu_set_t *mask)
 {
     lks_reducer *me = &dist->reducer;
     MPI_Comm host;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, me->rank, MPI_INFO_NULL, &host);
+    MPI_Comm_split_type(dist->world, MPI_COMM_TYPE_SHARED, me->rank, MPI_INFO_NULL, &host);
     MPI_Comm_rank(host, &me->local_rank);
     MPI_Comm_size(host, &me->local_ranks);
     MPI_Allreduce(&me->rank, &mine->host_leader, 1, MPI_INT, MPI_MIN, host);
     share_cpus(host, mask, mine);
     MPI_Comm_free(&host);
-    MPI_Allgather(mine, sizeof *mine, MPI_BYTE, dist->place, sizeof *mine, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Allgather(mine, sizeof *mine, MPI_BYTE, dist->place, sizeof *mine, MPI_BYTE, dist->world);
 }
 
 static void dismiss_leaders(lks_dist *dist)
@@ -58,7 +58,7 @@ static void form_groups(lks_dist *dist, bool by_host)
     }
     dismiss_leaders(dist);
     if (dist->groups > 1)
-        MPI_Comm_split(MPI_COMM_WORLD, dist->seat == 0 ? 0 : MPI_UNDEFINED, me->rank, &dist->leaders);
+        MPI_Comm_split(dist->world, dist->seat == 0 ? 0 : MPI_UNDEFINED, me->rank, &dist->leaders);
     if (dist->leaders != MPI_COMM_NULL) {
         MPI_Comm_dup(dist->leaders, &dist->first_stage);
         MPI_Comm_dup(dist->leaders, &dist->second_stage);
@@ -93,15 +93,21 @@ static lks_dist *allocate_dist(int ranks, lks_error *err)
     return dist;
 }
 
-lks_status lks_dist_create(lks_dist **out, lks_error *err)
+/* The alarm that bounds a blocking call is the whole process's, so it is not ours to set inside another program. */
+static void bracket(const lks_dist *dist, const char *activity)
 {
-    *out = NULL;
+    if (!dist->embedded)
+        lks_wait_blocking(activity, dist->reducer.deadline_seconds);
+}
+
+/* MPI_COMM_NULL stands for one rank without MPI. */
+static lks_status create(MPI_Comm world, bool embedded, lks_dist **out, lks_error *err)
+{
     lks_reducer me = {.ranks = 1, .local_ranks = 1, .deadline_seconds = LKS_DEFAULT_DEADLINE_SECONDS};
-    bool uses_mpi;
-    LKS_TRY(lks_launcher_join(&uses_mpi, err));
+    bool uses_mpi = world != MPI_COMM_NULL;
     if (uses_mpi) {
-        MPI_Comm_rank(MPI_COMM_WORLD, &me.rank);
-        MPI_Comm_size(MPI_COMM_WORLD, &me.ranks);
+        MPI_Comm_rank(world, &me.rank);
+        MPI_Comm_size(world, &me.ranks);
     }
     lks_collectives_install(&me);
     lks_gradients_install(&me);
@@ -112,21 +118,75 @@ lks_status lks_dist_create(lks_dist **out, lks_error *err)
         return lks_out_of_memory(err);
     dist->reducer = me;
     dist->uses_mpi = uses_mpi;
+    dist->embedded = embedded;
+    dist->world = world;
 
     lks_place mine;
     cpu_set_t mask;
     lks_place_describe(&mine, &mask);
     dist->place[me.rank] = mine;
-    lks_wait_blocking("meeting the other ranks", me.deadline_seconds);
+    bracket(dist, "meeting the other ranks");
     if (uses_mpi)
         meet_ranks(dist, &mine, &mask);
     form_groups(dist, false);
-    lks_wait_blocking(NULL, 0);
+    bracket(dist, NULL);
     for (int rank = 0; rank < me.ranks; rank++)
         dist->hosts += dist->place[rank].host_leader == rank;
     dist->crowded = mine.share < 0.99;
     lks_dist_doing(dist, "starting");
     *out = dist;
+    return LKS_OK;
+}
+
+lks_status lks_dist_create(lks_dist **out, lks_error *err)
+{
+    *out = NULL;
+    bool uses_mpi;
+    LKS_TRY(lks_launcher_join(&uses_mpi, err));
+    return create(uses_mpi ? MPI_COMM_WORLD : MPI_COMM_NULL, false, out, err);
+}
+
+static bool mpi_is_running(void)
+{
+    int begun, ended;
+    MPI_Initialized(&begun);
+    MPI_Finalized(&ended);
+    return begun && !ended;
+}
+
+lks_status lks_dist_embed(const void *communicator, lks_dist **out, lks_error *err)
+{
+    *out = NULL;
+    if (!communicator)
+        return create(MPI_COMM_NULL, true, out, err);
+    if (!mpi_is_running())
+        return lks_fail(err, LKS_ERR_INPUT, "a communicator is of use only between MPI_Init and MPI_Finalize");
+    MPI_Comm given = *(const MPI_Comm *)communicator, world;
+    int joins_two_groups;
+    if (given == MPI_COMM_NULL || MPI_Comm_test_inter(given, &joins_two_groups) != MPI_SUCCESS || joins_two_groups)
+        return lks_fail(err, LKS_ERR_INPUT, "the communicator is MPI_COMM_NULL or an inter-communicator");
+    if (MPI_Comm_dup(given, &world) != MPI_SUCCESS)
+        return lks_fail(err, LKS_ERR_RUN, "MPI cannot copy the communicator");
+    /* No call's result is checked, whatever the program has chosen for its own. */
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
+    return create(world, true, out, err);
+}
+
+lks_status lks_dist_copy(const lks_dist *dist, lks_dist **out, lks_error *err)
+{
+    return lks_dist_embed(dist->uses_mpi ? &dist->world : NULL, out, err);
+}
+
+lks_status lks_dist_check_usable(const lks_dist *dist, bool from_new_thread, lks_error *err)
+{
+    if (!dist->uses_mpi)
+        return LKS_OK;
+    if (!mpi_is_running())
+        return lks_fail(err, LKS_ERR_INPUT, "MPI_Finalize has ended the communicator");
+    int level;
+    MPI_Query_thread(&level);
+    if (from_new_thread && level < MPI_THREAD_MULTIPLE)
+        return lks_fail(err, LKS_ERR_INPUT, "a background thread needs MPI_Init_thread with MPI_THREAD_MULTIPLE");
     return LKS_OK;
 }
 
@@ -144,10 +204,10 @@ lks_status lks_dist_configure(lks_dist *dist, const lks_dist_config *config, lks
     lks_segment_free(&dist->table_memory);
     dist->table_memory = table;
     dist->table = (lks_seat *)table.start;
-    lks_wait_blocking("forming groups", me->deadline_seconds);
+    bracket(dist, "forming groups");
     form_groups(dist, true);
-    MPI_Barrier(MPI_COMM_WORLD);
-    lks_wait_blocking(NULL, 0);
+    MPI_Barrier(dist->world);
+    bracket(dist, NULL);
     lks_dist_doing(dist, "starting");
     return LKS_OK;
 }
@@ -156,13 +216,16 @@ void lks_dist_destroy(lks_dist *dist)
 {
     if (!dist)
         return;
-    if (dist->uses_mpi) {
+    if (dist->uses_mpi && mpi_is_running()) {
         lks_dist_doing(dist, "finishing");
         lks_dist_barrier(dist);
-        lks_wait_blocking("finishing MPI", dist->reducer.deadline_seconds);
+        bracket(dist, "finishing MPI");
         dismiss_leaders(dist);
-        MPI_Finalize();
-        lks_wait_blocking(NULL, 0);
+        if (dist->embedded)
+            MPI_Comm_free(&dist->world);
+        else
+            MPI_Finalize();
+        bracket(dist, NULL);
     }
     free_dist(dist);
 }

@@ -10,6 +10,13 @@ typedef struct lks_dist lks_dist;
 /* Collective, once in a process. Starts MPI only under a launcher; otherwise the run is one rank. The caller owns *out,
  * which is NULL on failure. */
 lks_status lks_dist_create(lks_dist **out, lks_error *err);
+/* Collective. Ranks inside another program, whose MPI and signals stay its own: those of a copy of the MPI_Comm at
+ * `communicator`, or with NULL one rank that makes no MPI call. */
+lks_status lks_dist_embed(const void *communicator, lks_dist **out, lks_error *err);
+/* Collective. The ranks of an embedded `dist` once more, unconfigured. */
+lks_status lks_dist_copy(const lks_dist *dist, lks_dist **out, lks_error *err);
+/* Refuses embedded ranks whose MPI has ended or, if they are to talk `from_new_thread`, does not allow that. */
+lks_status lks_dist_check_usable(const lks_dist *dist, bool from_new_thread, lks_error *err);
 /* Collective. Accepts NULL. */
 void lks_dist_destroy(lks_dist *dist);
 

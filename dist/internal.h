@@ -40,7 +40,8 @@ struct lks_dist {
     lks_dist_config config;
     lks_place *place; /* by rank */
     int hosts;
-    bool uses_mpi, crowded;
+    bool uses_mpi, embedded, crowded;
+    MPI_Comm world;
 
     int seat, seats, group, groups;
     lks_seat *table; /* the group's seats */

@@ -42,7 +42,7 @@ void lks_dist_abort(lks_reducer *reducer, const char *reason)
     fprintf(stderr, "lockstep: %s (reported by rank %d on %s)\n", reason, reducer->rank,
             dist->place[reducer->rank].host);
     if (dist->uses_mpi)
-        MPI_Abort(MPI_COMM_WORLD, LKS_ERR_RUN);
+        MPI_Abort(dist->world, LKS_ERR_RUN);
     _exit(LKS_ERR_RUN);
 }
 

@@ -20,7 +20,7 @@ void lks_affine_place(lks_builder *b, const lks_node *node, int64_t channels)
 {
     const lks_param *weights = &node->param[LKS_PARAM_WEIGHTS];
     lks_view *block = b->site->block;
-    block[WEIGHTS] = lks_reserve_weights(b, weights->columns, weights->rows, true);
+    block[WEIGHTS] = lks_reserve_weights(b, weights->columns, weights->rows);
     block[BIAS] = lks_reserve_vector(b, weights->rows);
     lks_bind_matrix(b, LKS_PARAM_WEIGHTS, block[WEIGHTS], channels);
     lks_bind_matrix(b, LKS_PARAM_BIASES, block[BIAS], 1);

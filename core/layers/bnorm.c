@@ -48,6 +48,8 @@ static lks_op statistics(const lks_builder *b, const lks_node *node, lks_op_kind
     const lks_plan_config *config = &b->plan->config;
     lks_norm norm = {node->attr[LKS_BNORM_MOMENTUM], node->attr[LKS_BNORM_EPSILON], config->batch_size,
                      b->training && !config->local_norm, !b->training};
+    /* The caller's gradient is that of the outputs which inference gave it. */
+    norm.running = config->loss == LKS_GIVEN_GRADIENT;
     return (lks_op){.kind = kind, .norm = norm, .weights = b->site->block[LKS_PARAM_GAMMA]};
 }
 

@@ -44,8 +44,8 @@ void lks_recurrent_place(lks_builder *b, const lks_node *node, const lks_gate_pa
     int64_t size = lks_attr_int(node, LKS_RNN_STATE), width = node->param_count / 3 * size;
     site->in_form[0] = (lks_form){lks_attr_int(node, LKS_RNN_STEPS), lks_attr_int(node, LKS_RNN_INPUT), 1};
     site->out_form = (lks_form){lks_shape_size(node->shape) / size, size, 1};
-    site->block[LKS_FROM_INPUT] = lks_reserve_weights(b, site->in_form[0].width, width, false);
-    site->block[LKS_FROM_STATE] = lks_reserve_weights(b, size, width, false);
+    site->block[LKS_FROM_INPUT] = lks_reserve_weights(b, site->in_form[0].width, width);
+    site->block[LKS_FROM_STATE] = lks_reserve_weights(b, size, width);
     site->block[LKS_GATE_BIAS] = lks_reserve_vector(b, width);
     for (int p = 0; p < node->param_count; p++)
         lks_bind_matrix(b, p, lks_columns(site->block[params[p].block], params[p].gate * size, size), 1);

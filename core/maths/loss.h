@@ -7,6 +7,10 @@
 /* One output's term in a sum of squares or a cross entropy. An event's loss is its weight times their mean. */
 LKS_FN lks_num lks_output_loss(lks_loss loss, lks_num z, lks_num target, lks_num *slope)
 {
+    if (loss == LKS_GIVEN_GRADIENT) {
+        *slope = target;
+        return 0 * target;
+    }
     if (loss == LKS_SUMOFSQUARES) {
         *slope = 2 * (z - target);
         return (z - target) * (z - target);

@@ -29,7 +29,7 @@ LKS_FN void lks_norm_forward(const lks_op *op, const lks_step *step, lks_real *c
     lks_real *running_mean = lks_column(space, &op->out[LKS_NORM_RUNNING_MEAN], column);
     lks_real *running_variance = lks_column(space, &op->out[LKS_NORM_RUNNING_VARIANCE], column);
     double mean = (double)*running_mean, variance = (double)*running_variance;
-    if (count > 1) {
+    if (count > 1 && !op->norm.running) {
         /* A short batch counts for its share of a full one. */
         double gain = op->norm.momentum < 0 || step->events_seen == 0
                           ? step->global_rows / (step->events_seen + step->global_rows)
@@ -57,7 +57,7 @@ LKS_FN void lks_norm_backward(const lks_op *op, const lks_step *step, lks_real *
     double inverse_spread = (double)*lks_column(space, &op->in[LKS_NORM_IN_INVERSE_SPREAD], column);
     double gamma_gradient = (sum_with_x - mean * sum) * inverse_spread;
     /* Running statistics, which stand in for a lone value's, do not depend on it. */
-    double per_value = count > 1 ? 1 / count : 0;
+    double per_value = count > 1 && !op->norm.running ? 1 / count : 0;
     /* Global sums are summed over ranks again with the gradient, so only the first rows' rank reports them. */
     double reported = !op->norm.global || (step->first == 0 && step->rows > 0) ? 1 : 0;
     *lks_column(space, &op->out[LKS_NORM_MEAN_GRADIENT], column) = (lks_real)(sum * per_value);

@@ -3,8 +3,6 @@
 #define LKS_CORE_MATHS_UPDATE_H
 #include "core/optimizer.h"
 
-#include <stdbool.h>
-
 /* A step's constants for one span of the weights. */
 typedef struct {
     lks_real scale; /* from summed gradient to mean, with any clipping */
@@ -18,19 +16,20 @@ LKS_FN double lks_gradient_scale(const lks_optimizer *optimizer, double to_mean,
     return length > optimizer->clip_norm ? to_mean * optimizer->clip_norm / length : to_mean;
 }
 
-LKS_FN lks_update lks_update_for(const lks_optimizer *optimizer, const lks_step *step, double scale, bool regularised)
+LKS_FN lks_update lks_update_for(const lks_optimizer *optimizer, const lks_step *step, double scale, lks_pace pace)
 {
     lks_update u;
     u.scale = (lks_real)scale;
-    u.rate = (lks_real)step->rate;
-    u.first_decay = (lks_real)optimizer->first_decay;
+    u.rate = (lks_real)(step->rate * pace.rate);
+    /* RMSPROP's momentum holds earlier rates, and would carry a frozen weight on. */
+    u.first_decay = (lks_real)(pace.rate > 0 ? optimizer->first_decay : 0);
     u.first_gain = (lks_real)(1 - optimizer->first_decay);
     u.second_decay = (lks_real)optimizer->second_decay;
     u.second_gain = (lks_real)(1 - optimizer->second_decay);
     u.epsilon = (lks_real)optimizer->epsilon;
-    u.l1 = (lks_real)(regularised && optimizer->penalty == LKS_L1 ? optimizer->weight_decay : 0);
-    u.l2 = (lks_real)(regularised && optimizer->penalty == LKS_L2 ? 2 * optimizer->weight_decay : 0);
-    u.keep = (lks_real)(regularised ? 1 - step->shrink : 1);
+    u.l1 = (lks_real)(optimizer->penalty == LKS_L1 ? pace.decay * optimizer->weight_decay : 0);
+    u.l2 = (lks_real)(optimizer->penalty == LKS_L2 ? 2 * pace.decay * optimizer->weight_decay : 0);
+    u.keep = (lks_real)(1 - step->shrink * pace.rate * pace.decay);
     return u;
 }
 

@@ -309,6 +309,8 @@ static lks_status add_entries(lks_options *options, layout *l, lks_model *model,
 {
     for (int i = 0; i < l->count; i++)
         LKS_TRY(add_entry(options, &l->entry[i], i == l->count - 1, model, err));
+    if (options->layout_unfinished)
+        return LKS_OK;
     LKS_TRY(lks_net_check_used(&model->net, err));
     lks_shape output = lks_net_output(&model->net);
     const lks_node *last = &model->net.node[l->count - 1];

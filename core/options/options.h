@@ -52,7 +52,8 @@ typedef struct {
 
     /* The rest is the parser's own. */
     char *layout, *transforms;
-    lks_shape input; /* no axes: take the data's */
+    lks_shape input;        /* no axes: take the data's */
+    bool layout_unfinished; /* more layers may follow, so the last need not give the outputs */
     bool loss_given, verbose, wants_pdfs;
     int verbosity_level;
 } lks_options;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lzf.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +35,18 @@ static size_t lzf_filter(unsigned flags, size_t setting_count, const unsigned *s
     return 0;
 }
 
+static void set_up_library(void)
+{
+    /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
+    H5dont_atexit();
+    /* Debian's own LZF plugin does not load. */
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LKS_FILTER_LZF, 1, 1, "lzf", NULL, NULL, lzf_filter});
+}
+
 static hid_t unlocked_access(void)
 {
-    static bool ready;
-    if (!ready) {
-        ready = true;
-        /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
-        H5dont_atexit();
-        /* Debian's own LZF plugin does not load. */
-        H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LKS_FILTER_LZF, 1, 1, "lzf", NULL, NULL, lzf_filter});
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_library);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);

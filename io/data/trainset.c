@@ -229,6 +229,7 @@ static lks_status weigh_training(void *survey, float *rows, int64_t first, int64
 static void set_lanes(lks_trainset *set, int32_t batch_size)
 {
     lks_order order = lks_order_make(set->config.seed, set->facts.train_events, batch_size);
+    order.unshuffled = set->config.unshuffled;
     set->lanes = lks_lanes_of(order, lks_team_rank(&set->team), lks_team_ranks(&set->team));
     set->facts.steps_per_epoch = lks_order_steps(&order);
     set->facts.rank_rows = set->lanes.count;

@@ -14,7 +14,7 @@ typedef struct {
     int64_t validation_events; /* drawn from the training files; unused if there are validation files */
     int32_t batch_size;
     lks_weighting weighting; /* NormMode */
-    bool ignore_negative_weights;
+    bool ignore_negative_weights, unshuffled;
     bool validate_on_rank0; /* rank 0 holds all the validation rows, and the others none */
     int64_t memory;         /* bytes for this rank's rows; 0 for a safe share of what the job has */
     const char *scratch;    /* folder for rows that do not fit; NULL for the default */

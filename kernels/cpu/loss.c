@@ -25,7 +25,7 @@ static void loss(const lks_call *call, lks_worker *worker, int64_t first, int64_
 {
     const lks_op *op = &call->op;
     int64_t width = op->in[0].width;
-    if (op->task != LKS_REGRESSION || width < FEWEST_TARGETS) {
+    if (op->task != LKS_REGRESSION || width < FEWEST_TARGETS || op->loss == LKS_GIVEN_GRADIENT) {
         lks_reference_float.kernel[LKS_OP_LOSS].events(call, worker, first, last);
         return;
     }

@@ -14,7 +14,7 @@ LKS_FN lks_num sum_of_parts(lks_parts parts, int64_t index)
 
 LKS_FN void update_by(lks_method method, lks_update_job job, const lks_worker *worker)
 {
-    lks_update constants = lks_update_for(job.optimizer, worker->step, job.scale, job.regularised);
+    lks_update constants = lks_update_for(job.optimizer, worker->step, job.scale, job.pace);
     float *weights = worker->space[LKS_WEIGHTS], *first = worker->space[LKS_FIRST_MOMENT],
           *second = worker->space[LKS_SECOND_MOMENT];
     for (int64_t i = job.first; i < job.last; i += LKS_LANES) {

@@ -81,29 +81,37 @@ static void copy_outputs(const lks_engine *self, const lks_worker *worker, float
     }
 }
 
+static void infer_share(host_engine *engine, lks_worker *worker, lks_rows rows, float *outputs)
+{
+    const lks_plan *plan = engine->base.plan;
+    uint64_t mode = set_float_mode(0, true);
+    lks_step step = {0};
+    worker->step = &step;
+    worker->picks = worker->next_picks = NULL;
+    for (int64_t done = 0; done < rows.count; done += step.rows) {
+        step.rows = (int32_t)lks_min(plan->infer.capacity, rows.count - done);
+        worker->rows = rows.values + done * plan->row_width;
+        lks_run_pass(&engine->team, worker, &engine->infer);
+        if (outputs)
+            copy_outputs(&engine->base, worker, outputs + done * plan->output_width);
+        lks_team_barrier(worker);
+    }
+    worker->step = NULL;
+    set_float_mode(mode, false);
+}
+
 static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_error *err)
 {
     (void)err;
     host_engine *engine = (host_engine *)self;
-    const lks_plan *plan = self->plan;
-#pragma omp parallel num_threads(engine->threads)
-    {
-        uint64_t mode = set_float_mode(0, true);
-        lks_worker *worker = join_team(engine);
-        lks_step step = {0};
-        worker->step = &step;
-        worker->picks = worker->next_picks = NULL;
-        for (int64_t done = 0; done < rows.count; done += step.rows) {
-            step.rows = (int32_t)lks_min(plan->infer.capacity, rows.count - done);
-            worker->rows = rows.values + done * plan->row_width;
-            lks_run_pass(&engine->team, worker, &engine->infer);
-            if (outputs)
-                copy_outputs(self, worker, outputs + done * plan->output_width);
-            lks_team_barrier(worker);
-        }
-        worker->step = NULL;
-        set_float_mode(mode, false);
+    /* Even a team of one costs OpenMP an allocation. */
+    if (rows.count == 1 || engine->threads == 1) {
+        engine->workers->count = 1;
+        infer_share(engine, engine->workers, rows, outputs);
+        return LKS_OK;
     }
+#pragma omp parallel num_threads(engine->threads)
+    infer_share(engine, join_team(engine), rows, outputs);
     return LKS_OK;
 }
 

@@ -64,7 +64,7 @@ typedef struct {
     const lks_optimizer *optimizer;
     lks_parts parts;
     double scale;
-    bool regularised;
+    lks_pace pace;
     int64_t first, last; /* multiples of LKS_ALIGN */
 } lks_update_job;
 

@@ -133,7 +133,7 @@ void lks_run_update(lks_team *team, lks_worker *worker)
         lks_update_job job = {&team->optimizer,
                               team->parts,
                               scale,
-                              span->regularised,
+                              span->pace,
                               lks_max(first, span->offset),
                               lks_min(last, span->offset + span->count)};
         if (job.first < job.last)

@@ -328,7 +328,7 @@ static lks_real sum_of_parts(lks_parts parts, int64_t index)
 
 static void update(const lks_update_job *job, lks_worker *w)
 {
-    lks_update constants = lks_update_for(job->optimizer, w->step, job->scale, job->regularised);
+    lks_update constants = lks_update_for(job->optimizer, w->step, job->scale, job->pace);
     lks_real *weights = w->space[LKS_WEIGHTS], *a = w->space[LKS_FIRST_MOMENT], *v = w->space[LKS_SECOND_MOMENT];
     for (int64_t i = job->first; i < job->last; i++)
         weights[i] = lks_update_weight(job->optimizer->method, &constants, weights[i], sum_of_parts(job->parts, i),

@@ -89,6 +89,7 @@ static lks_status copy_layer(const lks_node *from, lks_node *to, uint32_t *check
     for (int p = 0; p < to->param_count && to->param[p].tag; p++) {
         size_t bytes = (size_t)(to->param[p].rows * to->param[p].columns) * sizeof(double);
         memcpy(to->param[p].values, from->param[p].values, bytes);
+        to->param[p].pace = from->param[p].pace;
         *checksum = libdeflate_crc32(*checksum, to->param[p].values, bytes);
     }
     return LKS_OK;

@@ -15,26 +15,36 @@ bool lks_trainer_steps_locally(const lks_trainer *trainer)
     return trainer->config.options->local_steps > 1 && lks_dist_groups(trainer->dist) > 1;
 }
 
-/* Roughly, on each rank, for the forward and backward passes. */
-static double operations_per_step(const lks_trainer *trainer, const lks_phase *phase)
+/* Roughly, for the forward and backward passes. */
+static double operations_per_row(const lks_net *net)
 {
-    const lks_net *net = &trainer->run.model.net;
     double operations = 0;
     for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
         const lks_shape *in = &node->input_shape[0], *out = &node->shape;
         int64_t uses = out->axes == 3 ? out->dim[1] * out->dim[2] : in->axes == 2 ? in->dim[0] : 1;
         operations += 6 * (double)lks_node_param_count(node) * (double)uses + 20 * (double)lks_shape_size(*out);
     }
-    return operations * phase->batch_size / trainer->run.ranks;
+    return operations;
+}
+
+static double operations_per_step(const lks_trainer *trainer, const lks_phase *phase)
+{
+    return operations_per_row(&trainer->run.model.net) * phase->batch_size / trainer->run.ranks;
 }
 
 /* A thread with less work than this in a step costs more at the barriers than it saves. */
-static int thread_count(const lks_trainer *trainer, const lks_phase *phase)
+int lks_trainer_threads(const lks_net *net, double rows, int cores)
 {
     static const double least_operations = 5e6;
+    return (int)fmax(1, fmin(cores, operations_per_row(net) * rows / least_operations));
+}
+
+static int thread_count(const lks_trainer *trainer, const lks_phase *phase)
+{
     if (trainer->config.threads > 0)
         return trainer->config.threads;
-    return (int)fmax(1, fmin(lks_dist_cores(trainer->dist), operations_per_step(trainer, phase) / least_operations));
+    return lks_trainer_threads(&trainer->run.model.net, (double)phase->batch_size / trainer->run.ranks,
+                               lks_dist_cores(trainer->dist));
 }
 
 lks_status lks_trainer_plan(const lks_trainer *trainer, const lks_phase *phase, lks_plan **out, lks_error *err)

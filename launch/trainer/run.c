@@ -28,6 +28,7 @@ static lks_status end_epoch(lks_trainer *trainer, lks_error *err)
     at->step = 0;
     if (lks_phase_validates(trainer->phase, at->epoch))
         LKS_TRY(lks_trainer_validate(trainer, at->events / trainer->run.train_events, err));
+    tell(trainer, trainer->config.hooks.epoch_ended);
     at->epoch_loss = 0;
     lks_trainset_seek(trainer->set, (int)at->phase, at->epoch, 0);
     return LKS_OK;

@@ -64,6 +64,7 @@ static lks_status load_rows(lks_trainer *trainer, lks_error *err)
                                 .batch_size = options->phase[0].batch_size,
                                 .weighting = weighting[options->norm_mode],
                                 .ignore_negative_weights = options->ignore_negative_weights,
+                                .unshuffled = config->unshuffled,
                                 .validate_on_rank0 = config->validate_on_rank0,
                                 .memory = config->memory,
                                 .scratch = config->scratch};

@@ -24,6 +24,10 @@ typedef struct {
     void (*validated)(void *context, const lks_trainer *trainer, const lks_history_row *row, bool is_best);
     /* The next phase may read the data files again. */
     void (*phase_ended)(void *context, const lks_trainer *trainer);
+    /* After any validation, while the position still has the epoch's loss. */
+    void (*epoch_ended)(void *context, const lks_trainer *trainer);
+    /* Runs validation rows through the trainer's engine in its place, so as to see their outputs. */
+    lks_status (*infer)(void *context, const lks_trainer *trainer, lks_rows rows, lks_error *err);
 } lks_trainer_hooks;
 
 /* The caller keeps all that this points to while the trainer lives. */
@@ -34,7 +38,7 @@ typedef struct {
     lks_archive *saved;             /* NULL, or the state to go on from; needed only during creation */
     lks_dist_config dist;           /* less what the options say */
     int threads;                    /* 0 for as many of the rank's cores as the net can keep busy */
-    bool validate_on_rank0;
+    bool validate_on_rank0, unshuffled;
     int64_t memory;
     const char *scratch;
     lks_trainer_hooks hooks;
@@ -58,6 +62,9 @@ struct lks_trainer {
     int64_t stint; /* steps */
     double last_stamp;
 };
+
+/* As many of `cores` threads as a step of so many rows can keep busy. */
+int lks_trainer_threads(const lks_net *net, double rows, int cores);
 
 /* Before the user's own options: makes the layout and the transforms of `init` the defaults. */
 lks_status lks_trainer_suggest(const lks_model *init, lks_options *options, lks_error *err);

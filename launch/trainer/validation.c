@@ -22,12 +22,14 @@ static lks_status infer_rows(void *context, lks_rows rows, int64_t first, lks_er
 {
     (void)first;
     lks_trainer *trainer = context;
+    const lks_trainer_hooks *hooks = &trainer->config.hooks;
     int64_t piece = STINTS_IN_A_PIECE * trainer->stint * trainer->plan->infer.capacity;
     for (int64_t done = 0; done < rows.count; done += piece) {
         lks_rows part = {rows.values + done * trainer->plan->row_width, lks_min(piece, rows.count - done),
                          rows.lasting};
         lks_dist_doing(trainer->dist, "validating");
-        LKS_TRY(trainer->engine->infer(trainer->engine, part, NULL, err));
+        LKS_TRY(hooks->infer ? hooks->infer(hooks->context, trainer, part, err)
+                             : trainer->engine->infer(trainer->engine, part, NULL, err));
     }
     return LKS_OK;
 }

@@ -168,7 +168,7 @@ typedef struct {
     int32_t extras;
     int32_t quads; /* at most `lanes` */
     int32_t lanes; /* a power of two; the block's other threads share out the extras */
-    bool regularised;
+    lks_pace pace;
 } lks_chunk;
 
 typedef struct {

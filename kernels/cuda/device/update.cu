@@ -79,7 +79,7 @@ static __global__ void __launch_bounds__(LKS_UPDATE_THREADS)
     if (!active)
         return;
     const double scale = lks_gradient_scale(&job.optimizer, job.to_mean, square);
-    const lks_update update = lks_update_for(&job.optimizer, &step, scale, chunk.regularised);
+    const lks_update update = lks_update_for(&job.optimizer, &step, scale, chunk.pace);
 #pragma unroll
     for (int i = 0; i < 4; i++)
         weight.v[i] =

@@ -25,8 +25,7 @@ static lks_stage update_stage(lks_scheduler *s, int first, int last, bool collec
         for (int64_t at = 0; at < span->count && (apply || extras.count > 0); at += 4 * (int64_t)lanes)
             LKS_PUSH(s->device, chunks,
                      (lks_chunk){span->offset + at, extras.values ? extras.values + at : NULL, span->count,
-                                 extras.count, (int32_t)lks_min(lanes, (span->count - at) / 4), lanes,
-                                 span->regularised});
+                                 extras.count, (int32_t)lks_min(lanes, (span->count - at) / 4), lanes, span->pace});
     }
     lks_update_job job = {.chunks = lks_device_upload(s->device, chunks.at, (size_t)chunks.count * sizeof(lks_chunk)),
                           .gradient = replica->space[LKS_GRADIENT],
