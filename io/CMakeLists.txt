@@ -11,5 +11,5 @@ target_link_libraries(lks_io PUBLIC
   lks_core HDF5::HDF5 LibXml2::LibXml2 ZLIB::ZLIB Threads::Threads PkgConfig::IO_LIBRARIES ${CSV_LIBRARY})
 
 # Every value that is read passes through these loops, which -O2 does not vectorise.
-set_source_files_properties(data/number.c data/chunks.c data/survey.c PROPERTIES
+set_source_files_properties(data/number.c data/chunks.c data/profile.c data/survey.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 4096, STEP_VALUES = 1 << 13 };
+enum { MOST_COLUMNS = 4096, STEP_VALUES = 1 << 13, FEWEST_RANGES = 256 };
 
 typedef struct {
     const char *path;
@@ -91,26 +91,69 @@ static void count_value(lks_column_profile *c, float value)
     c->events[i]++;
 }
 
-static void add_values(lks_column_profile *c, const float *values, int64_t count, int64_t stride)
+/* Running extremes, for a whole number of events' values side by side: enough of them to fill vectors. */
+typedef struct {
+    int64_t width;
+    float *min, *max;
+    int64_t *not_finite;
+} ranges;
+
+static lks_status start_ranges(ranges *r, int64_t columns, lks_pool *pool, lks_error *err)
 {
-    float min = c->min, max = c->max;
-    for (int64_t i = 0; i < count; i++) {
-        float value = values[i * stride];
-        if (!isfinite(value)) {
-            c->not_finite++;
-            continue;
-        }
-        min = value < min ? value : min;
-        max = value > max ? value : max;
-        if (c->value_count >= 0)
-            count_value(c, value);
+    r->width = lks_round_up(FEWEST_RANGES, columns);
+    LKS_TAKE(r->min, pool, r->width, err);
+    LKS_TAKE(r->max, pool, r->width, err);
+    LKS_TAKE(r->not_finite, pool, r->width, err);
+    for (int64_t i = 0; i < r->width; i++) {
+        r->min[i] = INFINITY;
+        r->max[i] = -INFINITY;
     }
-    c->min = min;
-    c->max = max;
+    return LKS_OK;
 }
 
-static lks_status start_field(profiler *p, lks_field_profile *field, lks_selection *s, lks_error *err)
+LKS_WIDE static void widen_ranges(const ranges *r, const float *values, int64_t count)
 {
+    float *restrict min = r->min, *restrict max = r->max;
+    int64_t *restrict not_finite = r->not_finite;
+    for (int64_t first = 0, width = r->width; first < count; first += width) {
+        for (int64_t i = 0, end = lks_min(width, count - first); i < end; i++) {
+            float value = values[first + i] + 0 * values[first + i]; /* NaN, if it was infinite */
+            min[i] = value < min[i] ? value : min[i];
+            max[i] = value > max[i] ? value : max[i];
+            not_finite[i] += isnan(value) != 0;
+        }
+    }
+}
+
+static void add_values(lks_field_profile *field, const ranges *r, const float *values, int64_t count)
+{
+    widen_ranges(r, values, count);
+    for (int64_t c = 0; c < field->column_count; c++) {
+        for (int64_t i = c; field->column[c].value_count >= 0 && i < count; i += field->column_count) {
+            if (isfinite(values[i]))
+                count_value(&field->column[c], values[i]);
+        }
+    }
+}
+
+static void finish_ranges(lks_field_profile *field, const ranges *r)
+{
+    for (int64_t i = 0; i < r->width; i++) {
+        lks_column_profile *c = &field->column[i % field->column_count];
+        c->min = fminf(c->min, r->min[i]);
+        c->max = fmaxf(c->max, r->max[i]);
+        c->not_finite += r->not_finite[i];
+    }
+}
+
+typedef struct {
+    lks_selection selection;
+    ranges ranges;
+} field_reader;
+
+static lks_status start_field(profiler *p, lks_field_profile *field, field_reader *reader, lks_error *err)
+{
+    lks_selection *s = &reader->selection;
     lks_selector *selector;
     LKS_TAKE(selector, &p->file.pool, 1, err);
     *selector = (lks_selector){.text = field->selector, .path = field->path};
@@ -132,27 +175,27 @@ static lks_status start_field(profiler *p, lks_field_profile *field, lks_selecti
     for (int64_t c = 0; c < field->class_count; c++)
         LKS_PRINT(names[c], p->pool, err, "%s", term->names.item[c]);
     field->class_names = names;
-    return LKS_OK;
+    return start_ranges(&reader->ranges, field->column_count, &p->file.pool, err);
 }
 
 /* All fields go on together, so that each chunk is decoded once. */
-static lks_status read_fields(profiler *p, lks_field_profile *first, const lks_selection *selections, int64_t rows,
+static lks_status read_fields(profiler *p, lks_field_profile *first, const field_reader *readers, int64_t rows,
                               int64_t widest, lks_error *err)
 {
     float *values;
     int64_t step_rows = lks_max(STEP_VALUES / widest, 1);
     LKS_TAKE(values, &p->file.pool, step_rows * widest, err);
     for (int64_t row = 0, count; row < rows; row += count) {
-        const lks_selection *s = selections;
+        const field_reader *reader = readers;
         count = lks_min(step_rows, rows - row);
         lks_team_report(p->team, first->dataset, row, rows);
-        for (lks_field_profile *field = first; field; field = field->next, s++) {
+        for (lks_field_profile *field = first; field; field = field->next, reader++) {
+            const lks_selection *s = &reader->selection;
             if (field->problem)
                 continue;
             LKS_TRY(lks_selection_reach(s, row, &count, err));
             LKS_TRY(lks_selection_read(s, row, count, false, values, s->values, err));
-            for (int64_t c = 0; c < field->column_count; c++)
-                add_values(&field->column[c], values + c, count * s->values / field->column_count, field->column_count);
+            add_values(field, &reader->ranges, values, count * s->values);
             field->rows_read += count;
         }
     }
@@ -176,18 +219,21 @@ static lks_status profile_dataset(profiler *p, const lks_dataset *d, lks_error *
     int64_t count = 0, widest = 0;
     for (const lks_field_profile *field = *start; field; field = field->next)
         count++;
-    lks_selection *selections;
-    LKS_TAKE(selections, &p->file.pool, count, err);
+    field_reader *readers;
+    LKS_TAKE(readers, &p->file.pool, count, err);
     LKS_TRY(lks_h5_open(p->path, &p->file.id, err));
-    lks_selection *s = selections;
-    for (lks_field_profile *field = *start; field; field = field->next, s++) {
-        LKS_TRY(note(p, field, start_field(p, field, s, err), err));
-        widest = field->problem ? widest : lks_max(widest, s->values);
+    field_reader *reader = readers;
+    for (lks_field_profile *field = *start; field; field = field->next, reader++) {
+        LKS_TRY(note(p, field, start_field(p, field, reader, err), err));
+        widest = field->problem ? widest : lks_max(widest, reader->selection.values);
     }
     if (widest == 0)
         return LKS_OK;
     int64_t rows = lks_min(common.rows, lks_max(p->most_bytes / d->record_bytes, 1));
-    return note(p, *start, read_fields(p, *start, selections, rows, widest, err), err);
+    lks_status status = read_fields(p, *start, readers, rows, widest, err);
+    for (lks_field_profile *field = *start; field; field = field->next, readers++)
+        finish_ranges(field, &readers->ranges);
+    return note(p, *start, status, err);
 }
 
 static lks_status profile_object(profiler *p, hid_t id, const char *link, lks_error *err)

@@ -4,6 +4,7 @@
 #include "io/data/labels.h"
 #include "io/shard/columns.h"
 #include "io/shard/lines.h"
+#include "io/xml/numbers.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -49,6 +50,9 @@ static bool could_be_thousands(const char *text, const char *mark)
 
 static bool read_number(char *text, double *value)
 {
+    const char *plain_end = lks_decimal_scan(text, value);
+    if (plain_end && !*plain_end)
+        return true;
     char *end, *comma = strchr(text, ',');
     if (comma)
         *comma = '.';
@@ -61,17 +65,31 @@ static bool read_number(char *text, double *value)
     return *value != 0 || strcasecmp(text, "false") == 0;
 }
 
+static const char *first_row_hint(const table *t, int64_t column)
+{
+    if (t->rows > 0)
+        return "";
+    if (!t->names)
+        return "; if this line is a header, give --header yes";
+    const lks_picks *inputs = &t->columns.part[LKS_TABLE_X];
+    for (int64_t k = 0; !t->columns.selectors[LKS_TABLE_X].count && k < inputs->count; k++) {
+        if (inputs->place[k] == column)
+            return "; if the column is no input, list the inputs with --x";
+    }
+    return "";
+}
+
 static lks_status refuse_cell(const table *t, const lks_line *line, int64_t column, const char *why, lks_error *err)
 {
     return lks_fail(err, LKS_ERR_INPUT, "row %lld, column %lld (line %lld%s%.100s): \"%.40s\" %s%s", (long long)t->rows,
                     (long long)column, (long long)line->number, t->names ? ", " : "", t->names ? t->names[column] : "",
-                    line->cell[column], why,
-                    t->rows == 0 && !t->names ? "; if this line is a header, give --header yes" : "");
+                    line->cell[column], why, first_row_hint(t, column));
 }
 
 static lks_status note_decimal_mark(table *t, const lks_line *line, int64_t column, lks_error *err)
 {
-    const char *text = line->cell[column], *mark = strpbrk(text, ".,");
+    /* A second point tells nothing new. */
+    const char *text = line->cell[column], *mark = t->point.line ? strchr(text, ',') : strpbrk(text, ".,");
     if (!mark)
         return LKS_OK;
     sight(*mark == '.' ? &t->point : &t->comma, line->number, text);

@@ -1,11 +1,12 @@
 #include "io/xml/numbers.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { LAST_EXACT_POWER = 22, EXACT_DIGITS = 15 };
+enum { LAST_EXACT_POWER = 22, EXACT_DIGITS = 15, LONG_DIGITS = 19 };
 static const double power_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
@@ -58,6 +59,14 @@ static bool take_sign(const char **at)
     return negative;
 }
 
+/* A long double holds 19 digits. Its result is rounded twice, which is wrong only next to a tie; then this is false. */
+static bool shift_long(uint64_t mantissa, int places, double *value)
+{
+    long double power = power_of_ten[abs(places)], near = places < 0 ? mantissa / power : mantissa * power;
+    *value = (double)(near * (1 + 0x1p-62L));
+    return LDBL_MANT_DIG >= 64 && *value == (double)(near * (1 - 0x1p-62L));
+}
+
 const char *lks_decimal_scan(const char *text, double *value)
 {
     const char *at = text;
@@ -76,12 +85,15 @@ const char *lks_decimal_scan(const char *text, double *value)
     }
     if (whole + decimals == 0)
         return NULL;
-    /* One operation on two exact doubles is correctly rounded. */
-    bool brief = whole + decimals <= EXACT_DIGITS && exponent_digits <= 3;
+    int64_t digits = whole + decimals;
+    bool brief = digits <= LONG_DIGITS && exponent_digits <= 3;
     int places = brief ? (shrinks ? -(int)exponent : (int)exponent) - (int)decimals : 0;
-    if (brief && abs(places) <= LAST_EXACT_POWER)
-        *value = copysign(shifted((double)mantissa, places), negative ? -1 : 1);
-    else
+    brief = brief && abs(places) <= LAST_EXACT_POWER;
+    /* One operation on two exact doubles is correctly rounded. */
+    if (brief && digits <= EXACT_DIGITS)
+        *value = shifted((double)mantissa, places);
+    else if (!brief || !shift_long(mantissa, places, value))
         *value = strtod(text, NULL);
+    *value = copysign(*value, negative ? -1 : 1);
     return at;
 }

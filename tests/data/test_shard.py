@@ -67,6 +67,7 @@ class Tables(Case):
         for text, words in {
             "y,a\r\n1,2\r\n\r\n0,x\r\n": 'row 1, column 1 (line 4, a): "x" is not a number',
             "y,a,b\n1,,2\n": "is empty",
+            "y,a,remark\n1,2,checked\n": "list the inputs with --x",
             "y,a\n1,nan\n": "is NaN",
             "y,a\n1,2\n#N/A,3\n": "#N/A",
             "y,a,b\n1,2,3\n0,2\n": "has 2 columns, but the table has 3",

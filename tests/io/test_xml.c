@@ -241,6 +241,19 @@ START_TEST(numbers_survive_as_text)
 }
 END_TEST
 
+/* Halfway between two doubles, 19 digits fall on either side of the tie. */
+START_TEST(long_numbers_round_as_strtod_does)
+{
+    for (int i = -10000; i < 60000; i++) {
+        char text[40];
+        double low = exp(i / 1000.0), value = 0;
+        snprintf(text, sizeof text, "%.18Le", ((long double)low + nextafter(low, INFINITY)) / 2);
+        if (*lks_decimal_scan(text, &value) != '\0' || value != strtod(text, NULL))
+            ck_abort_msg("%s", text);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_net_comes_back_as_written, 0, lks_case_count() + 40);
@@ -252,4 +265,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_file_cut_anywhere_is_refused);
     tcase_add_test(tests, a_failed_write_keeps_the_earlier_file);
     tcase_add_test(tests, numbers_survive_as_text);
+    tcase_add_test(tests, long_numbers_round_as_strtod_does);
 }
