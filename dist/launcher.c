@@ -51,6 +51,10 @@ lks_status lks_launcher_join(bool *uses_mpi, lks_error *err)
     int ranks = 1, provided;
     *uses_mpi = copies != 1 && (getenv("PMIX_RANK") || getenv("PMI_RANK"));
     if (*uses_mpi) {
+        int begun;
+        MPI_Initialized(&begun);
+        if (begun)
+            return lks_fail(err, LKS_ERR_INPUT, "MPI was started before; pass a communicator to lks_ranks_from_mpi");
         skip_networks_on_one_host(copies);
         send_buckets_at_once();
         lks_wait_blocking("starting MPI", LKS_DEFAULT_DEADLINE_SECONDS);
@@ -121,12 +125,3 @@ void lks_place_describe(lks_place *place, cpu_set_t *mask)
     if (stat("/proc/self/ns/pid", &space) == 0)
         place->process_namespace = (int64_t)space.st_ino;
 }
-
-#ifdef __SANITIZE_ADDRESS__
-/* Open MPI leaks from modules that it has unloaded by then, which no suppression can name. One rank is still checked.
- */
-int __lsan_is_turned_off(void)
-{
-    return getenv("PMIX_RANK") || getenv("PMI_RANK");
-}
-#endif

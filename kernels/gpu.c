@@ -6,18 +6,28 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+/* It lies beside the library, or once installed in a folder of ours there. */
+static void find_module(char *path, size_t size)
+{
+    Dl_info own;
+    const char *library = dladdr((void *)find_module, &own) && own.dli_fname ? own.dli_fname : "";
+    const char *slash = strrchr(library, '/');
+    int folder = slash ? (int)(slash - library) + 1 : 0;
+    snprintf(path, size, "%.*slockstep/lockstep-cuda.so", folder, library);
+    if (access(path, F_OK) != 0)
+        snprintf(path, size, "%.*slockstep-cuda.so", folder, library);
+}
 
 /* The module stays loaded: NVIDIA's libraries start threads that outlive their handles. */
 static lks_status load(const char *name, void **function, lks_error *err)
 {
-    char program[PATH_MAX] = "", beside[PATH_MAX + 32];
+    char beside[PATH_MAX + 32];
     const char *path = getenv("LOCKSTEP_CUDA_MODULE");
     if (!path || !*path) {
-        ssize_t folder = readlink("/proc/self/exe", program, sizeof program - 1);
-        while (folder > 0 && program[folder - 1] != '/')
-            folder--;
-        snprintf(beside, sizeof beside, "%.*slockstep-cuda.so", folder > 0 ? (int)folder : 0, program);
+        find_module(beside, sizeof beside);
         path = beside;
     }
     if (access(path, F_OK) != 0)

@@ -1,9 +1,9 @@
-/* The command line: commands are tables of flags and a function. */
+/* Commands are tables of flags and a function. The C API offers them as tools. */
 #ifndef LKS_LAUNCH_CLI_H
 #define LKS_LAUNCH_CLI_H
 #include "dist/dist.h"
 
-/* Words in the order given. They point into argv. */
+/* Words in the order given. */
 typedef struct {
     const char **word;
     const char **flag; /* the name of the flag that gave each, for flags that share a field */
@@ -48,17 +48,14 @@ typedef struct {
     size_t args_size;
     lks_flag_group group[LKS_MAX_FLAG_GROUPS];
     int min_operands, max_operands; /* words that belong to no flag */
-    void (*begin)(void);            /* may be NULL; runs before the ranks meet, which can take seconds */
-    /* Runs on every rank, and prints on rank 0 alone. The status and the message must be the same on all ranks (see
-     * lks_dist_agree); rank 0 then prints the message, and the status is the exit status. */
+    bool stoppable;                 /* it asks its audience whether to stop */
+    /* Runs on every rank, and calls lks_say on rank 0 alone. The status and the message must be the same on all ranks
+     * (see lks_dist_agree). */
     lks_status (*run)(lks_dist *dist, const lks_words *operands, const void *args, lks_error *err);
 } lks_command;
 
-/* launch/main.c lists these. */
+/* launch/api/tool.c lists these. */
 extern const lks_command lks_command_train, lks_command_predict, lks_command_evaluate, lks_command_shard,
     lks_command_inspect, lks_command_doctor;
-
-/* Parses, runs one of `commands` (ended by NULL) and returns the exit status. */
-int lks_cli_main(const lks_command *const *commands, int argc, char **argv);
 
 #endif

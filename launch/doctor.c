@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "core/plan.h"
 #include "kernels/gpu.h"
+#include "launch/audience.h"
 #include "launch/run_flags.h"
 
 #include <math.h>
@@ -30,16 +31,16 @@ static lks_status show_placement(lks_dist *dist, const doctor_args *args, lks_er
     if (status == LKS_OK && all)
         lks_dist_all_gather(dist, &mine, sizeof mine, all);
     if (status == LKS_OK && all && lks_dist_rank(dist) == 0) {
-        printf("%d rank%s on %d host%s\n\n%6s  %-24s %-16s %7s  %s\n", ranks, ranks > 1 ? "s" : "",
-               lks_dist_hosts(dist), lks_dist_hosts(dist) > 1 ? "s" : "", "Rank", "Host", "CPUs", "Threads", "GPU");
+        lks_say("%d rank%s on %d host%s\n\n%6s  %-24s %-16s %7s  %s\n", ranks, ranks > 1 ? "s" : "",
+                lks_dist_hosts(dist), lks_dist_hosts(dist) > 1 ? "s" : "", "Rank", "Host", "CPUs", "Threads", "GPU");
         for (int rank = 0; rank < ranks && rank < RANKS_SHOWN; rank++)
-            printf("%6d  %-24s %-16s %7d  %s\n", rank, lks_dist_host_name(dist, rank), lks_dist_place(dist, rank)->cpus,
-                   all[rank].threads, all[rank].gpu);
+            lks_say("%6d  %-24s %-16s %7d  %s\n", rank, lks_dist_host_name(dist, rank),
+                    lks_dist_place(dist, rank)->cpus, all[rank].threads, all[rank].gpu);
         if (ranks > RANKS_SHOWN)
-            printf("   ... and %d more\n", ranks - RANKS_SHOWN);
-        putchar('\n');
+            lks_say("   ... and %d more\n", ranks - RANKS_SHOWN);
+        lks_say("\n");
         if (lks_warn_of_placement(dist, &args->run, true) == 0)
-            puts("The binding is sound.");
+            lks_say("The binding is sound.\n");
     }
     free(all);
     return status;
@@ -110,7 +111,7 @@ static lks_status time_size(lks_dist *dist, int64_t count, lks_error *err)
     qsort(seconds, (size_t)rounds, sizeof *seconds, by_value);
     double median = fmax(seconds[rounds / 2], 1e-9);
     if (reducer->rank == 0)
-        printf("%10lld %12.1f %8.2f  correct\n", (long long)count, 1e6 * median, 4e-9 * (double)count / median);
+        lks_say("%10lld %12.1f %8.2f  correct\n", (long long)count, 1e6 * median, 4e-9 * (double)count / median);
     return LKS_OK;
 }
 
@@ -124,12 +125,12 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
     lks_dist_doing(dist, "timing the all-reduce");
     int groups = lks_dist_groups(dist), ranks = lks_dist_ranks(dist);
     if (lks_dist_rank(dist) == 0)
-        printf("\nAll-reduce of a gradient (%s)\n%10s %12s %8s\n",
-               ranks == 1        ? "one rank, so only a copy"
-               : groups == 1     ? "shared memory"
-               : groups == ranks ? "MPI"
-                                 : "shared memory within hosts, MPI between them",
-               "Floats", "Microseconds", "GB/s");
+        lks_say("\nAll-reduce of a gradient (%s)\n%10s %12s %8s\n",
+                ranks == 1        ? "one rank, so only a copy"
+                : groups == 1     ? "shared memory"
+                : groups == ranks ? "MPI"
+                                  : "shared memory within hosts, MPI between them",
+                "Floats", "Microseconds", "GB/s");
     for (int64_t count = LKS_ALIGN; count <= 1 << 22; count *= 64)
         LKS_TRY(time_size(dist, count, err));
     return LKS_OK;

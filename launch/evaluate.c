@@ -2,6 +2,7 @@
 #include "core/options/text.h"
 #include "core/util.h"
 #include "io/report/measures.h"
+#include "launch/audience.h"
 #include "launch/scorer.h"
 
 #include <stdlib.h>
@@ -111,9 +112,9 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
         measures.events = scorer.facts->events;
         lks_metrics_settle(&measures.metrics);
         if (args->json)
-            status = lks_measures_print_json(&measures, stdout, err);
+            status = lks_measures_print_json(&measures, lks_said(), err);
         else
-            lks_measures_print(&measures, stdout);
+            lks_measures_print(&measures, lks_said());
     }
     lks_metrics_free(&measures.metrics);
     lks_scorer_close(&scorer);

@@ -1,6 +1,7 @@
 #include "launch/inspect_advice.h"
 
 #include "core/options/text.h"
+#include "launch/audience.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -85,13 +86,13 @@ static void print_word(const char *flag, const char *text)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:";
     const char *quote = text[strspn(text, plain)] ? "'" : "";
-    printf(" %s %s", flag, quote);
+    lks_say(" %s %s", flag, quote);
     for (; *text; text++) {
         if (*text == '\'')
-            fputs("'\\'", stdout);
-        putchar(*text);
+            fputs("'\\'", lks_said());
+        lks_say("%c", *text);
     }
-    fputs(quote, stdout);
+    fputs(quote, lks_said());
 }
 
 static void write_selectors(const columns *all, char role, FILE *out)
@@ -174,7 +175,7 @@ static lks_status advise(const char *path, const lks_field_profile *fields, colu
     if (!widest)
         return LKS_OK;
     fputs(labelled ? "\nFlags to start from:\n " : "\nNo labels were found. If the file is one class, start from:\n ",
-          stdout);
+          lks_said());
     char *word;
     if (asprintf(&word, "%s%s", labelled ? "" : "NAME=", path) < 0)
         return lks_out_of_memory(err);
@@ -186,7 +187,7 @@ static lks_status advise(const char *path, const lks_field_profile *fields, colu
     LKS_TRY(print_flag(all, "--y", 'y', err));
     LKS_TRY(print_flag(all, "--labels", 0, err));
     LKS_TRY(print_flag(all, "--w", 'w', err));
-    puts(has_x ? "" : "\nThe roles are guessed: take truth information out of --x.");
+    lks_say("%s\n", has_x ? "" : "\nThe roles are guessed: take truth information out of --x.");
     return LKS_OK;
 }
 

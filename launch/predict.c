@@ -1,6 +1,7 @@
 /* `lockstep predict`. Rank 0 lays the file out, and each rank then writes the bytes of its own events. */
 #include "io/data/writer.h"
 #include "io/file.h"
+#include "launch/audience.h"
 #include "launch/scorer.h"
 
 #include <errno.h>
@@ -128,8 +129,8 @@ static lks_status predict(prediction *p, lks_dist *dist, const char *model_path,
     LKS_TRY(write_scores(p, err));
     LKS_TRY(lks_dist_agree(dist, leads ? lks_draft_commit(&p->draft, err) : LKS_OK, err));
     if (leads)
-        printf("Wrote the %s of %lld events to %s\n", lks_scorer_output_names[p->scorer.output],
-               (long long)p->scorer.facts->events, args->out);
+        lks_say("Wrote the %s of %lld events to %s\n", lks_scorer_output_names[p->scorer.output],
+                (long long)p->scorer.facts->events, args->out);
     return LKS_OK;
 }
 

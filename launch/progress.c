@@ -1,54 +1,25 @@
 #include "launch/progress.h"
 
 #include "core/clock.h"
+#include "launch/audience.h"
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum { BAR_CELLS = 20, USUAL_COLUMNS = 80 };
-static const double REDRAW_SECONDS = 0.2, LOG_SECONDS = 30;
-
-/* mpirun gives each rank a terminal of its own even when it writes to a file, so ask where its output goes. */
-static int terminal_columns(void)
-{
-    const char *kind = getenv("TERM");
-    struct winsize size = {0};
-    if (!isatty(STDOUT_FILENO) || (kind && strcmp(kind, "dumb") == 0))
-        return 0;
-    if (getenv("OMPI_COMM_WORLD_SIZE")) {
-        char link[64], target[64] = "";
-        snprintf(link, sizeof link, "/proc/%d/fd/1", getppid());
-        if (readlink(link, target, sizeof target - 1) < 0 ||
-            (strncmp(target, "/dev/pts/", 9) != 0 && strncmp(target, "/dev/tty", 8) != 0))
-            return 0;
-    }
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : USUAL_COLUMNS;
-}
+static const double SECONDS_BETWEEN_REPORTS = 0.2;
 
 lks_progress lks_progress_start(bool shown)
 {
     double now = lks_now();
-    return (lks_progress){.shown = shown,
-                          .columns = shown ? terminal_columns() : 0,
-                          .started = now,
-                          .last_shown = now,
-                          .first_fraction = -1};
+    return (lks_progress){.shown = shown, .started = now, .last_shown = now, .first_fraction = -1};
 }
 
-static void draw(lks_progress *progress, double fraction, const char *text)
+static void report(lks_progress *progress, const char *activity, double fraction, double seconds_left)
 {
-    char bar[BAR_CELLS + 1] = "", line[400];
-    for (int cell = 0; cell < BAR_CELLS; cell++)
-        bar[cell] = cell < (int)(fraction * BAR_CELLS) ? '#' : '-';
-    snprintf(line, sizeof line, "[%s] %s", bar, text);
-    printf("\r%.*s\033[K", progress->columns - 1, line);
-    fflush(stdout);
-    progress->drawn = true;
+    const lks_listener *listener = &lks_audience_here()->listener;
+    if (listener->progress)
+        listener->progress(listener->context, activity, fraction, seconds_left);
+    progress->reported = activity != NULL;
 }
 
 void lks_progress_update(lks_progress *progress, double fraction, const char *format, ...)
@@ -61,49 +32,24 @@ void lks_progress_update(lks_progress *progress, double fraction, const char *fo
         progress->first_fraction = fraction;
         progress->started = now;
     }
-    if (now - progress->last_shown < (progress->columns ? REDRAW_SECONDS : LOG_SECONDS))
+    if (now - progress->last_shown < SECONDS_BETWEEN_REPORTS)
         return;
     progress->last_shown = now;
 
-    char label[200], left[48] = "", text[300];
+    char activity[200];
     va_list args;
     va_start(args, format);
-    vsnprintf(label, sizeof label, format, args);
+    vsnprintf(activity, sizeof activity, format, args);
     va_end(args);
-    if (fraction > progress->first_fraction && fraction < 1) {
-        double seconds = (now - progress->started) * (1 - fraction) / (fraction - progress->first_fraction);
-        snprintf(left, sizeof left, ", %s left", lks_duration_phrase(ceil(seconds)).text);
-    }
-    snprintf(text, sizeof text, "%3.0f%% %s%s", floor(100 * fraction), label, left);
-    if (progress->columns)
-        draw(progress, fraction, text);
-    else
-        puts(text);
+    double gained = fraction - progress->first_fraction;
+    report(progress, activity, fraction,
+           gained > 0 && fraction < 1 ? (now - progress->started) * (1 - fraction) / gained : (double)NAN);
 }
 
 void lks_progress_clear(lks_progress *progress)
 {
-    if (progress->drawn) {
-        fputs("\r\033[K", stdout);
-        fflush(stdout);
-    }
-    progress->drawn = false;
-    /* A log that has just had a line needs no other sign of life. */
-    if (!progress->columns)
-        progress->last_shown = lks_now();
-}
-
-lks_phrase lks_duration_phrase(double seconds)
-{
-    lks_phrase phrase;
-    long whole = lround(fmin(seconds, 1e15));
-    if (whole < 60)
-        snprintf(phrase.text, sizeof phrase.text, "%.2g s", seconds);
-    else if (whole < 3600)
-        snprintf(phrase.text, sizeof phrase.text, "%ld min %02ld s", whole / 60, whole % 60);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
-    return phrase;
+    if (progress->reported)
+        report(progress, NULL, 0, NAN);
 }
 
 lks_phrase lks_quantity_phrase(double quantity)

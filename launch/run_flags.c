@@ -1,5 +1,7 @@
 #include "launch/run_flags.h"
 
+#include "launch/audience.h"
+
 #include <stdio.h>
 
 enum { REDUCER_AUTO = 1, REDUCER_MPI };
@@ -49,20 +51,20 @@ static bool warn_of_host(const char *host, host_use use, int threads, bool of_id
 {
     int fair = use.cpus / use.ranks;
     if (use.ranks > use.cpus)
-        printf("Warning: %s has %d ranks on %d CPUs, so they take turns; start at most %d there (mpirun --map-by "
-               "ppr:%d:node, srun --ntasks-per-node=%d).\n",
-               host, use.ranks, use.cpus, use.cpus, use.cpus, use.cpus);
+        lks_say("Warning: %s has %d ranks on %d CPUs, so they take turns; start at most %d there (mpirun --map-by "
+                "ppr:%d:node, srun --ntasks-per-node=%d).\n",
+                host, use.ranks, use.cpus, use.cpus, use.cpus, use.cpus);
     else if (threads > fair)
-        printf("Warning: %s has %d threads on %d CPUs, so they take turns; use --threads %d.\n", host,
-               threads * use.ranks, use.cpus, fair);
+        lks_say("Warning: %s has %d threads on %d CPUs, so they take turns; use --threads %d.\n", host,
+                threads * use.ranks, use.cpus, fair);
     else if (use.least_share < 0.99 * (threads ? threads : 1))
-        printf("Warning: on %s the binding leaves a rank %.2g CPUs for %d threads; use mpirun --map-by slot:PE=%d or "
-               "--bind-to none, or srun --cpus-per-task=%d.\n",
-               host, use.least_share, threads ? threads : 1, fair, fair);
+        lks_say("Warning: on %s the binding leaves a rank %.2g CPUs for %d threads; use mpirun --map-by slot:PE=%d or "
+                "--bind-to none, or srun --cpus-per-task=%d.\n",
+                host, use.least_share, threads ? threads : 1, fair, fair);
     else if (of_idle_cpus && 2 * use.shares < use.cpus + 0.01)
-        printf("Warning: on %s the ranks are bound to %.0f of %d CPUs; use more ranks, mpirun --map-by slot:PE=%d or "
-               "--bind-to none, or srun --cpus-per-task=%d.\n",
-               host, use.shares, use.cpus, fair, fair);
+        lks_say("Warning: on %s the ranks are bound to %.0f of %d CPUs; use more ranks, mpirun --map-by slot:PE=%d or "
+                "--bind-to none, or srun --cpus-per-task=%d.\n",
+                host, use.shares, use.cpus, fair, fair);
     else
         return false;
     return true;

@@ -3,6 +3,7 @@
 #include "io/file.h"
 #include "io/shard/import.h"
 #include "io/shard/shuffle.h"
+#include "launch/audience.h"
 #include "launch/data_flags.h"
 
 #include <stdio.h>
@@ -29,18 +30,18 @@ static void print_result(const shard_args *args, const lks_source_facts *facts, 
 {
     enum { SHOWN = 12 };
     const lks_schema *schema = &facts->schema;
-    printf("Wrote %lld events to %lld shard%s: --data '%s/shard-*.h5'\n  x  %s", (long long)facts->events,
-           (long long)result->shard_count, result->shard_count > 1 ? "s" : "", args->out,
-           lks_shape_format(schema->shape).text);
+    lks_say("Wrote %lld events to %lld shard%s: --data '%s/shard-*.h5'\n  x  %s", (long long)facts->events,
+            (long long)result->shard_count, result->shard_count > 1 ? "s" : "", args->out,
+            lks_shape_format(schema->shape).text);
     for (int i = 0; schema->named && i < lks_min(facts->input_width, SHOWN); i++)
-        printf("%s%s", i ? ", " : ": ", schema->input_names[i]);
-    puts(schema->named && facts->input_width > SHOWN ? ", ..." : "");
+        lks_say("%s%s", i ? ", " : ": ", schema->input_names[i]);
+    lks_say("%s\n", schema->named && facts->input_width > SHOWN ? ", ..." : "");
     if (facts->row_width > facts->input_width)
-        printf("  y  %s (%s)\n", lks_task_names[schema->task], facts->task_reason);
+        lks_say("  y  %s (%s)\n", lks_task_names[schema->task], facts->task_reason);
     for (int c = 0; c < lks_min(schema->class_count, SHOWN); c++)
-        printf("     %2d  %-16s %lld events\n", c, schema->class_names[c], (long long)result->class_events[c]);
+        lks_say("     %2d  %-16s %lld events\n", c, schema->class_names[c], (long long)result->class_events[c]);
     if (facts->weighted)
-        puts("  w  event weights");
+        lks_say("  w  event weights\n");
 }
 
 static lks_status configure(const shard_args *args, const lks_words *operands, lks_source_config *config,

@@ -2,6 +2,7 @@
 #include "core/options/parts.h"
 #include "io/file.h"
 #include "io/xml/xml.h"
+#include "launch/audience.h"
 #include "launch/data_flags.h"
 #include "launch/run_flags.h"
 #include "launch/train_display.h"
@@ -90,7 +91,7 @@ static lks_status read_options(training *t, lks_error *err)
                                err));
     }
     if (t->options.help && leads(t))
-        puts(lks_options_help);
+        lks_say("%s\n", lks_options_help);
     return LKS_OK;
 }
 
@@ -141,13 +142,13 @@ static void announce_resume(const training *t)
 {
     const lks_position *at = &t->trainer->state.at;
     if (t->fell_back)
-        printf("Warning: %s/state.h5 is damaged or missing, so the state before it is used.\n", t->args->out);
+        lks_say("Warning: %s/state.h5 is damaged or missing, so the state before it is used.\n", t->args->out);
     if (lks_trainer_is_finished(t->trainer))
-        printf("The run in %s is already finished.%s\n", t->args->out,
-               at->epoch < t->trainer->phase->max_epochs ? "" : " A larger MaxEpochs would continue it.");
+        lks_say("The run in %s is already finished.%s\n", t->args->out,
+                at->epoch < t->trainer->phase->max_epochs ? "" : " A larger MaxEpochs would continue it.");
     else
-        printf("Resuming %s in phase %" PRId64 ", after %" PRId64 " epoch%s and %" PRId64 " step%s.\n", t->args->out,
-               at->phase + 1, at->epoch, at->epoch == 1 ? "" : "s", at->step, at->step == 1 ? "" : "s");
+        lks_say("Resuming %s in phase %" PRId64 ", after %" PRId64 " epoch%s and %" PRId64 " step%s.\n", t->args->out,
+                at->phase + 1, at->epoch, at->epoch == 1 ? "" : "s", at->step, at->step == 1 ? "" : "s");
 }
 
 /* On rank 0. An earlier run's files go only now that nothing else can be refused. */
@@ -258,6 +259,6 @@ const lks_command lks_command_train = {
     .group = {{"Training", training_flags, 0},
               {"Data", lks_data_flags, FIELD(data)},
               {"Ranks", lks_run_flags, FIELD(run)}},
-    .begin = lks_stop_listen,
+    .stoppable = true,
     .run = run,
 };

@@ -11,7 +11,7 @@ static const double SAVE_SECONDS_PER_PARAMETER = 5e-7;
 static void reading(void *context, const char *activity, int64_t done, int64_t total)
 {
     lks_job *job = context;
-    lks_stop_exit_if_urged();
+    lks_stop_cause(false);
     lks_progress_update(&job->progress, total > 0 ? (double)done / (double)total : 0, "%s", activity);
 }
 

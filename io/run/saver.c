@@ -1,13 +1,16 @@
 #include "io/run/saver.h"
 
 #include "core/clock.h"
+#include "core/plain_locale.h"
 
 #include <string.h>
 
 static void *save(void *argument)
 {
     lks_saver *saver = argument;
+    locale_t locale = lks_plain_locale_begin();
     saver->status = lks_folder_save(saver->folder, saver->run, &saver->state, saver->outcome, &saver->error);
+    lks_plain_locale_end(locale);
     return NULL;
 }
 
