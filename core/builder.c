@@ -23,13 +23,6 @@ static int64_t padded(int64_t width)
     return stride % 256 == 0 ? stride + LKS_ALIGN : stride;
 }
 
-static lks_view reserve(lks_builder *b, lks_view view, int64_t count)
-{
-    view.offset = b->plan->size[view.space];
-    b->plan->size[view.space] += lks_round_up(count, LKS_ALIGN);
-    return view;
-}
-
 /* Arrays grow when their count reaches a power of two. */
 static void *with_room(lks_builder *b, void *items, int count, size_t size)
 {
@@ -38,6 +31,19 @@ static void *with_room(lks_builder *b, void *items, int count, size_t size)
     void *grown = realloc(items, (size_t)lks_max(2 * (int64_t)count, 1) * size);
     b->failed = !grown;
     return grown ? grown : items;
+}
+
+static lks_view reserve(lks_builder *b, lks_view view, int64_t count)
+{
+    view.offset = b->plan->size[view.space];
+    b->plan->size[view.space] += lks_round_up(count, LKS_ALIGN);
+    if (view.space == LKS_WORK) {
+        lks_program *program = b->program;
+        program->buffer = with_room(b, program->buffer, program->buffer_count, sizeof *program->buffer);
+        if (!b->failed)
+            program->buffer[program->buffer_count++] = view.offset;
+    }
+    return view;
 }
 
 lks_view lks_reserve_weights(lks_builder *b, int64_t rows, int64_t columns)

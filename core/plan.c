@@ -301,7 +301,9 @@ void lks_plan_destroy(lks_plan *plan)
     if (!plan)
         return;
     free(plan->train.op);
+    free(plan->train.buffer);
     free(plan->infer.op);
+    free(plan->infer.buffer);
     free(plan->span);
     free(plan->placement);
     free(plan);

@@ -26,7 +26,9 @@ typedef struct {
 typedef struct {
     lks_op *op;
     int op_count;
-    int32_t capacity; /* events that its work buffers hold */
+    int64_t *buffer; /* where each of its work buffers starts, in order */
+    int buffer_count;
+    int32_t capacity; /* events that they hold */
     lks_view output;  /* the last layer's, in canonical order */
 } lks_program;
 

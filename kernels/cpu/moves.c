@@ -77,15 +77,16 @@ static void transpose(const lks_call *call, lks_worker *worker, int64_t first, i
 static void gather(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const int32_t *picks = worker->picks;
-    lks_matrix inputs = lks_matrix_of(worker, &call->op.out[0], 0), labels = lks_matrix_of(worker, &call->op.out[1], 0);
+    lks_matrix inputs = lks_matrix_of(worker, &call->op.out[0], first),
+               labels = lks_matrix_of(worker, &call->op.out[1], first);
     int64_t width = worker->row_width, input_width = call->op.out[0].width, label_width = call->op.out[1].width;
     for (int64_t e = first; e < last; e++) {
         const float *row = worker->rows + (picks ? picks[e] : e) * width;
-        for (int64_t c = 0; picks && e + 2 < last && c < lks_min(width, FETCHED); c += LINE)
+        for (int64_t c = 0; picks && e + 2 < worker->step->rows && c < lks_min(width, FETCHED); c += LINE)
             __builtin_prefetch(worker->rows + picks[e + 2] * width + c);
-        copy_values(row, inputs.values + e * inputs.stride, input_width);
-        if (labels.values)
-            copy_values(row + input_width, labels.values + e * labels.stride, label_width);
+        copy_values(row, lks_next_row(&inputs), input_width);
+        if (label_width > 0)
+            copy_values(row + input_width, lks_next_row(&labels), label_width);
     }
 }
 

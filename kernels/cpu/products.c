@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* A recurrent layer goes back through the same weights at each time step, so they are transposed once a pass. */
+/* Weights that each time step or each tile of events goes back through are transposed once a pass. */
 typedef struct {
     int64_t offset, stride; /* in LKS_PRIVATE */
     bool owner;
@@ -27,7 +27,7 @@ static bool prepare(lks_call *call, lks_setup *setup)
 {
     setup->scratch_size = lks_max(setup->scratch_size, LKS_MULTIPLY_SCRATCH);
     const lks_call *earlier = call->op.transposed ? twin(call, setup, -1) : NULL;
-    if (!earlier && !(call->op.transposed && twin(call, setup, 1)))
+    if (!earlier && !(call->op.transposed && (setup->tiled || twin(call, setup, 1))))
         return true;
     turned_weights *turned = call->details = malloc(sizeof *turned);
     if (!turned)
@@ -80,32 +80,54 @@ static int64_t thread_share(int64_t total, int64_t unit, const lks_worker *worke
     return first;
 }
 
+/* Some of the weights' rows and of the bias's columns, summed over `depth` rows of the operands. */
+typedef struct {
+    int64_t row, rows, column, columns;
+    lks_matrix weights;
+    float *bias;
+} gradient_part;
+
+static void sum_gradient(const lks_op *op, lks_worker *worker, gradient_part part, int64_t first, int64_t depth,
+                         bool accumulate)
+{
+    lks_matrix gradient = lks_matrix_of(worker, &op->in[1], first);
+    lks_multiply(&(lks_product){.rows = part.rows,
+                                .depth = depth,
+                                .columns = op->in[1].width,
+                                .a = lks_at(worker, &op->in[0], first, 0) + part.row,
+                                .a_rows.stride = 1,
+                                .a_depth.stride = op->in[0].stride,
+                                .b = gradient,
+                                .c = lks_from(part.weights, part.row, 0),
+                                .accumulate = accumulate},
+                 worker->scratch);
+    if (op->out[1].space != LKS_NOWHERE)
+        lks_sum_columns(lks_from(gradient, 0, part.column), part.bias + part.column, accumulate, depth, part.columns);
+}
+
 static void outer(const lks_call *call, lks_worker *worker)
 {
     const lks_op *op = &call->op;
-    int64_t rows, row = thread_share(op->in[0].width, 1, worker, &rows);
-    int64_t columns, column = thread_share(op->in[1].width, LKS_ALIGN, worker, &columns);
+    gradient_part part = {.weights = lks_matrix_of(worker, &op->out[0], 0), .bias = lks_at(worker, &op->out[1], 0, 0)};
+    part.row = thread_share(op->in[0].width, 1, worker, &part.rows);
+    part.column = thread_share(op->in[1].width, LKS_ALIGN, worker, &part.columns);
     for (int run = 0; run < lks_run_count(worker, op); run++) {
         int64_t first, depth = lks_run_rows(worker, op, run, &first);
-        lks_matrix gradient = lks_matrix_of(worker, &op->in[1], first);
-        lks_multiply(&(lks_product){.rows = rows,
-                                    .depth = depth,
-                                    .columns = op->in[1].width,
-                                    .a = lks_at(worker, &op->in[0], first, 0) + row,
-                                    .a_rows.stride = 1,
-                                    .a_depth.stride = op->in[0].stride,
-                                    .b = gradient,
-                                    .c = lks_from(lks_matrix_of(worker, &op->out[0], 0), row, 0),
-                                    .accumulate = run > 0},
-                     worker->scratch);
-        if (op->out[1].space != LKS_NOWHERE)
-            lks_sum_columns(lks_from(gradient, 0, column), lks_at(worker, &op->out[1], 0, 0) + column, run > 0, depth,
-                            columns);
+        sum_gradient(op, worker, part, first, depth, run > 0);
     }
+}
+
+static void outer_tile(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
+{
+    const lks_op *op = &call->op;
+    lks_matrix sums = {lks_private(worker, call->partial), op->out[0].stride};
+    gradient_part all = {0, op->in[0].width, 0, op->in[1].width, sums, lks_from(sums, op->in[0].width, 0).values};
+    sum_gradient(op, worker, all, first, lks_row_count(worker, op, &op->in[1], first, last), true);
 }
 
 void lks_install_products(lks_kernels *kernels)
 {
     kernels->kernel[LKS_OP_PRODUCT] = (lks_kernel){.prepare = prepare, .begin = turn_weights, .events = product};
     kernels->kernel[LKS_OP_OUTER] = (lks_kernel){.prepare = prepare, .finish = outer};
+    kernels->outer_by_tiles = (lks_kernel){prepare, NULL, outer_tile, kernels->kernel[LKS_OP_CONV_FILTER].finish};
 }

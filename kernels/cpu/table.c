@@ -3,7 +3,7 @@
 
 void LKS_VARIANT(lks_install)(lks_kernels *kernels)
 {
-    kernels->tiles = true;
+    kernels->cache_size = 1 << 17; /* half a megabyte */
     lks_install_products(kernels);
     lks_install_convolutions(kernels);
     lks_install_pooling(kernels);

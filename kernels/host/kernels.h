@@ -15,6 +15,7 @@ typedef struct lks_worker {
     const int32_t *picks;      /* NULL to take the rows in order */
     const int32_t *next_picks; /* the next step's, if it has as many; else NULL */
     int32_t row_width;
+    int64_t tile_start; /* the event that buffers in LKS_PRIVATE start with */
     int index, count;
     const struct lks_worker *team;
     double loss, square;
@@ -26,7 +27,8 @@ typedef struct lks_kernel lks_kernel;
 typedef struct {
     lks_op op;
     const lks_kernel *kernel;
-    int64_t partial;    /* where in LKS_PRIVATE a thread keeps its share of a sum over events, in reals */
+    int64_t partial; /* where in LKS_PRIVATE a thread keeps its share of a sum over events, in reals */
+    size_t partial_bytes;
     void *details;      /* the kernel's own, from malloc */
     int run_length;     /* of the calls from this one that take an event at a time through all of them; else 0 */
     int64_t final_from; /* after this call the gradient is final from here on; else -1 */
@@ -36,7 +38,8 @@ typedef struct {
 typedef struct {
     const lks_call *calls;
     int call_count;
-    int32_t capacity;
+    int64_t events; /* the most in one call */
+    bool tiled;
     int threads;
     int64_t private_size, scratch_size;
 } lks_setup;
@@ -71,8 +74,9 @@ typedef struct {
 typedef struct {
     const char *name;
     lks_precision precision;
-    bool tiles; /* whether to take images through several operations while they are in cache */
+    int64_t cache_size; /* reals of activations to keep in it, as kernels/host/tiling.h says; 0 not to try */
     lks_kernel kernel[LKS_OP_KIND_COUNT];
+    lks_kernel outer_by_tiles; /* OUTER with a partial sum like CONV_FILTER's; needed with a cache_size */
     void (*update)(const lks_update_job *job, lks_worker *worker);
     /* The squared length of the sum of the parts. */
     double (*square)(lks_parts parts, int64_t first, int64_t last);

@@ -4,6 +4,7 @@
 
 #include "core/maths/scalar.h"
 #include "core/util.h"
+#include "kernels/host/tiling.h"
 
 #include "core/maths/update.h"
 
@@ -50,50 +51,106 @@ static void finish(lks_team *team, lks_worker *worker, const lks_call *call)
     }
 }
 
-static void run_events(const lks_call *call, const lks_call *end, lks_worker *worker, int64_t first, int64_t last)
-{
-    for (; call < end; call++) {
-        if (call->kernel->events && !call->op.norm.frozen)
-            call->kernel->events(call, worker, first, last);
-    }
-}
+/* Picked rows lie far apart, where the processor cannot foresee them. So the next tile's, or the next step's, are
+ * fetched a few at a time, and this one's arithmetic hides the wait. */
+typedef struct {
+    const int32_t *next, *end;
+    int64_t at_once;
+} fetcher;
 
-/* Picked rows lie far apart, where the processor cannot foresee them. The next step's are fetched a few at a time, so
- * that this step's arithmetic hides the wait. Unless it is inlined, GCC drops a function that only prefetches. */
-LKS_FN void fetch_ahead(const lks_worker *worker, int64_t first, int64_t last)
+/* Unless it is inlined, GCC drops a function that only prefetches. */
+LKS_FN void fetch_some(const lks_worker *worker, fetcher *f)
 {
-    for (int64_t e = first; e < last; e++) {
-        const float *row = worker->rows + (int64_t)worker->next_picks[e] * worker->row_width;
+    for (int64_t left = f->at_once; left > 0 && f->next < f->end; left--, f->next++) {
+        const float *row = worker->rows + (int64_t)*f->next * worker->row_width;
         for (int64_t c = 0; c < worker->row_width - 1; c += LINE)
             __builtin_prefetch(row + c, 0, 2);
         __builtin_prefetch(row + worker->row_width - 1, 0, 2);
     }
 }
 
+static fetcher fetcher_of(const lks_worker *worker, const int32_t *picks, int64_t first, int64_t last, int64_t calls)
+{
+    if (!picks || (last - first) * worker->row_width > FETCH_LIMIT)
+        return (fetcher){0};
+    return (fetcher){picks + first, picks + last, lks_div_up(last - first, calls)};
+}
+
+/* Calls from `call` to `end`, and events from `first` to `last`. */
+typedef struct {
+    const lks_call *call, *end;
+    int64_t first, last;
+} block;
+
+static const lks_call *run_end(const lks_call *run)
+{
+    return run + lks_max(run->run_length, 1);
+}
+
+static void begin_calls(lks_team *team, lks_worker *worker, block b)
+{
+    for (const lks_call *call = b.call; call < b.end; call++) {
+        if (call->partial_bytes > 0)
+            memset(lks_partial_sums(call, worker, team->kernels.precision), 0, call->partial_bytes);
+        if (call->op.norm.frozen)
+            finish(team, worker, call);
+        if (call->kernel->begin && b.first < b.last)
+            call->kernel->begin(call, worker);
+    }
+}
+
+static void run_events(lks_worker *worker, block b, fetcher *ahead)
+{
+    for (const lks_call *run = b.call; run < b.end; run = run_end(run)) {
+        fetch_some(worker, ahead);
+        int64_t at_once = run->run_length > 0 ? 1 : b.last - b.first;
+        for (int64_t event = b.first; event < b.last; event += at_once) {
+            for (const lks_call *call = run; call < run_end(run); call++) {
+                if (call->kernel->events && !call->op.norm.frozen)
+                    call->kernel->events(call, worker, event, event + at_once);
+            }
+        }
+    }
+}
+
+static void finish_calls(lks_team *team, lks_worker *worker, block b)
+{
+    for (const lks_call *call = b.call; call < b.end; call++) {
+        if (call->kernel->finish && !call->op.norm.frozen)
+            finish(team, worker, call);
+    }
+}
+
+static void run_stage(lks_team *team, lks_worker *worker, block stage, int64_t tile)
+{
+    bool gathers = stage.call->op.kind == LKS_OP_GATHER;
+    begin_calls(team, worker, stage);
+    for (block b = stage; b.first < stage.last; b.first = b.last) {
+        worker->tile_start = b.first;
+        b.last = lks_min(stage.last, b.first + tile);
+        fetcher ahead = fetcher_of(worker, gathers ? worker->picks : NULL, b.last, lks_min(stage.last, b.last + tile),
+                                   b.end - b.call);
+        run_events(worker, b, &ahead);
+    }
+    finish_calls(team, worker, stage);
+}
+
 void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedule)
 {
-    int64_t first = lks_share_start(worker->step->rows, worker->index, worker->count);
-    int64_t last = lks_share_start(worker->step->rows, worker->index + 1, worker->count);
     const lks_call *stop = schedule->call + schedule->call_count;
-    int64_t fetched = worker->next_picks && (last - first) * worker->row_width <= FETCH_LIMIT ? first : last;
-    int64_t fetch_count = lks_div_up(last - first, schedule->call_count);
-    for (const lks_call *run = schedule->call, *end; run < stop; run = end) {
-        fetch_ahead(worker, fetched, lks_min(last, fetched + fetch_count));
-        fetched += fetch_count;
-        end = run + lks_max(run->run_length, 1);
-        for (const lks_call *call = run; call < end; call++) {
-            if (!lks_op_is_row_local(&call->op))
-                memset(lks_partial_sums(call, worker, team->kernels.precision), 0,
-                       lks_partial_bytes(&call->op, team->kernels.precision));
-            if (call->kernel->begin && first < last)
-                call->kernel->begin(call, worker);
-        }
-        int64_t at_once = run->run_length > 0 ? 1 : last - first;
-        for (int64_t event = first; event < last; event += at_once)
-            run_events(run, end, worker, event, event + at_once);
-        for (const lks_call *call = run; call < end; call++) {
-            if (call->kernel->finish)
-                finish(team, worker, call);
+    block b = {schedule->call, NULL, lks_share_start(worker->step->rows, worker->index, worker->count),
+               lks_share_start(worker->step->rows, worker->index + 1, worker->count)};
+    fetcher ahead = fetcher_of(worker, worker->next_picks, b.first, b.last, schedule->call_count);
+    for (; b.call < stop; b.call = b.end) {
+        b.end = run_end(b.call);
+        if (schedule->tile > 0) {
+            while (b.end < stop && !lks_ends_stage(&b.end[-1].op))
+                b.end = run_end(b.end);
+            run_stage(team, worker, b, schedule->tile);
+        } else {
+            begin_calls(team, worker, b);
+            run_events(worker, b, &ahead);
+            finish_calls(team, worker, b);
         }
     }
 }

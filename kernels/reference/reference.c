@@ -131,11 +131,13 @@ static void conv_filter(const lks_call *call, lks_worker *w, int64_t first, int6
 static void add_filter_partials(const lks_call *call, lks_worker *w)
 {
     const lks_view *weights = &call->op.out[0];
-    for (int64_t row = w->index; row <= weights->positions; row += w->count) {
+    int64_t rows = weights->positions + (call->op.out[1].space != LKS_NOWHERE);
+    for (int64_t row = lks_share_start(rows, w->index, w->count), end = lks_share_start(rows, w->index + 1, w->count);
+         row < end; row++) {
         lks_real *to = row < weights->positions ? lks_at(w, weights, 0, row) : lks_at(w, &call->op.out[1], 0, 0);
         for (int t = 0; t < w->count; t++) {
             const lks_real *from = lks_private(&w->team[t], call->partial + row * weights->stride);
-            for (int f = 0; f < weights->width; f++)
+            for (int f = 0; f < call->op.in[1].width; f++)
                 to[f] = t > 0 ? to[f] + from[f] : from[f];
         }
     }

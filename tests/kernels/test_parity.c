@@ -44,6 +44,19 @@ START_TEST(random_nets)
 }
 END_TEST
 
+/* With no cache to speak of, a modest batch goes in several tiles. */
+START_TEST(tiled_batches)
+{
+    lks_case sample = _i < lks_case_count() ? lks_case_at(_i) : lks_random_case((uint32_t)_i, 2);
+    sample.batch = 151;
+    lks_kernels kernels;
+    assert_ok(lks_cpu_kernels(LKS_FP32, &kernels, &err));
+    kernels.cache_size = 1;
+    lks_assert_kernel_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP32, 1 + _i % 2, momentum, NULL}, &kernels,
+                             2e-5);
+}
+END_TEST
+
 /* Each is cut in another way: by depth, by rows, into packed panels, and with a window deeper than one pass. */
 START_TEST(large_products)
 {
@@ -102,6 +115,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, listed_nets, 0, lks_case_count());
     tcase_add_loop_test(tests, random_nets, 0, RANDOM_NETS);
+    tcase_add_loop_test(tests, tiled_batches, 0, lks_case_count() + RANDOM_NETS / 4);
     tcase_add_loop_test(tests, large_products, 0, 4);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
     tcase_add_test(tests, unknown_instruction_set_is_refused);
