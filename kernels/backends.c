@@ -7,9 +7,9 @@
 
 static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *kernels, lks_error *err)
 {
-    if (config->precision != LKS_FP32 && config->precision != LKS_FP64)
-        return lks_fail(err, LKS_ERR_INPUT, "Precision=%s needs Architecture=GPU",
-                        lks_precision_names[config->precision]);
+    if (config->precision == LKS_TF32 || (config->precision == LKS_BF16 && config->architecture != LKS_CPU))
+        return lks_fail(err, LKS_ERR_INPUT, "Precision=%s needs Architecture=%sGPU",
+                        lks_precision_names[config->precision], config->precision == LKS_BF16 ? "CPU or " : "");
     if (config->architecture == LKS_CPU)
         return lks_cpu_kernels(config->precision, kernels, err);
     *kernels = config->precision == LKS_FP64 ? lks_reference_double : lks_reference_float;

@@ -25,7 +25,7 @@ static convolution *allocate(lks_call *call, lks_setup *setup, framing image, in
     *conv = (convolution){image, -1, -1, conv->tables, conv->tables + windows};
     if (pixels > image.height * image.width)
         conv->frame = lks_reserve_private(setup, pixels * image.channels);
-    setup->scratch_size = lks_max(setup->scratch_size, LKS_MULTIPLY_SCRATCH);
+    lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH);
     return conv;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *key, *name;
-    bool usable;
+    bool usable, has_bf16;
     void (*install)(lks_kernels *kernels);
 } instruction_set;
 
@@ -23,10 +23,11 @@ lks_status lks_cpu_kernels(lks_precision precision, lks_kernels *kernels, lks_er
 #ifdef __x86_64__
         {"avx512", "CPU (AVX-512)",
          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"),
-         lks_install_avx512},
-        {"avx2", "CPU (AVX2)", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), lks_install_avx2},
+         __builtin_cpu_supports("avx512bf16"), lks_install_avx512},
+        {"avx2", "CPU (AVX2)", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), false,
+         lks_install_avx2},
 #endif
-        {"baseline", "CPU (baseline SIMD)", true, lks_install_baseline}};
+        {"baseline", "CPU (baseline SIMD)", true, false, lks_install_baseline}};
     const char *forced = getenv("LOCKSTEP_SIMD");
     for (const instruction_set *set = sets; set < sets + LKS_COUNT(sets); set++) {
         if (forced && *forced ? strcasecmp(forced, set->key) != 0 : !set->usable)
@@ -35,6 +36,7 @@ lks_status lks_cpu_kernels(lks_precision precision, lks_kernels *kernels, lks_er
             return lks_fail(err, LKS_ERR_INPUT, "LOCKSTEP_SIMD=%s: this processor lacks those instructions", forced);
         *kernels = lks_reference_float;
         kernels->name = set->name;
+        kernels->precision = precision == LKS_BF16 && set->has_bf16 ? LKS_BF16 : LKS_FP32;
         set->install(kernels);
         return LKS_OK;
     }

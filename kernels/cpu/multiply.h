@@ -23,6 +23,7 @@ typedef struct {
     lks_matrix b, c, slope;
     const float *bias;
     bool b_transposed, accumulate;
+    bool paired; /* `a` and `b` hold pairs of BF16 */
     lks_activation activation;
 } lks_product;
 

@@ -9,7 +9,7 @@ bool lks_narrow_wins(const lks_product *p)
 {
     /* For each row, in multiply-adds. */
     int64_t cost = p->columns * (lks_div_up(p->depth, LKS_LANES) + 6) + 4;
-    return p->columns <= MAX_COLUMNS && !p->a_rows.table && cost < p->depth && p->rows >= LKS_LANES;
+    return p->columns <= MAX_COLUMNS && !p->a_rows.table && !p->paired && cost < p->depth && p->rows >= LKS_LANES;
 }
 
 LKS_FN void add_products(lks_matrix rows, const lks_num *column, int64_t count, int height, lks_num *sum)

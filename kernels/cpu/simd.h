@@ -15,6 +15,7 @@
 #define lks_transpose LKS_VARIANT(lks_transpose)
 #define lks_sum_columns LKS_VARIANT(lks_sum_columns)
 #define lks_install_products LKS_VARIANT(lks_install_products)
+#define lks_install_outer LKS_VARIANT(lks_install_outer)
 #define lks_install_convolutions LKS_VARIANT(lks_install_convolutions)
 #define lks_install_pooling LKS_VARIANT(lks_install_pooling)
 #define lks_install_maps LKS_VARIANT(lks_install_maps)
@@ -40,6 +41,17 @@ LKS_FN lks_matrix lks_from(lks_matrix matrix, int64_t row, int64_t column)
     return (lks_matrix){matrix.values ? matrix.values + row * matrix.stride + column : NULL, matrix.stride};
 }
 
+/* A stride for rows of `width`: an odd number of cache lines, so that they spread over all its sets. */
+LKS_FN int64_t lks_spaced(int64_t width)
+{
+    return lks_round_up(width, LKS_ALIGN) | LKS_ALIGN;
+}
+
+LKS_FN void lks_need_scratch(lks_setup *setup, int64_t count)
+{
+    setup->scratch_size = lks_max(setup->scratch_size, count);
+}
+
 /* Hiding the pointer from the compiler keeps it from working out every address of a tile early, and spilling them. */
 LKS_FN float *lks_next_row(lks_matrix *m)
 {
@@ -59,6 +71,7 @@ void lks_sum_columns(lks_matrix from, float *sums, bool accumulate, int64_t rows
 
 /* Each replaces some kernels of a table. */
 void lks_install_products(lks_kernels *kernels);
+void lks_install_outer(lks_kernels *kernels);
 void lks_install_convolutions(lks_kernels *kernels);
 void lks_install_pooling(lks_kernels *kernels);
 void lks_install_maps(lks_kernels *kernels);

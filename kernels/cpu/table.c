@@ -5,6 +5,7 @@ void LKS_VARIANT(lks_install)(lks_kernels *kernels)
 {
     kernels->cache_size = 1 << 17; /* half a megabyte */
     lks_install_products(kernels);
+    lks_install_outer(kernels);
     lks_install_convolutions(kernels);
     lks_install_pooling(kernels);
     lks_install_maps(kernels);

@@ -1,5 +1,6 @@
 /* The micro-kernel: a tile of the product stays in registers while it is summed over the depth. */
 #include "kernels/cpu/multiply.h"
+#include "kernels/cpu/pairs.h"
 
 #include "core/maths/activation.h"
 
@@ -16,7 +17,7 @@ typedef lks_num tile[MAX_ROWS][LKS_PANEL_VECTORS];
 
 #define EACH_SUM LKS_UNROLLED for (int i = 0; i < rows; i++) LKS_UNROLLED for (int v = 0; v < vectors; v++)
 
-LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, int64_t first, int64_t ahead, tile sum)
+LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, bool paired, int64_t first, int64_t ahead, tile sum)
 {
     const float *a[MAX_ROWS], *b = p->b.values;
     LKS_UNROLLED
@@ -26,7 +27,10 @@ LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, int64_t first,
     for (const int64_t *k = p->a_depth.table, *end = k + p->depth; k < end; k++, b += b_stride) {
         __builtin_prefetch(b + ahead, 0, 2);
         EACH_SUM
-        sum[i][v] += a[i][*k] * lks_load(b + (int64_t)v * LKS_LANES);
+        {
+            lks_num left = lks_splat(a[i][*k]), right = lks_load(b + (int64_t)v * LKS_LANES);
+            sum[i][v] = paired ? lks_add_pair_products(sum[i][v], left, right) : sum[i][v] + left * right;
+        }
     }
 }
 
@@ -75,7 +79,11 @@ LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first
         sum[i][v] = p->bias ? lks_load(p->bias + (int64_t)v * LKS_LANES) : lks_splat(0);
         if (p->accumulate || p->slope.values)
             ACROSS(from_row(p->slope.values ? &p->slope : &p->c, first), __builtin_prefetch(at));
-        sum_tile(p, rows, vectors, first, ahead && t * LINE < p->columns ? ahead + t * LINE : 0, sum);
+        int64_t fetched = ahead && t * LINE < p->columns ? ahead + t * LINE : 0;
+        if (LKS_HAS_PAIRS && p->paired)
+            sum_tile(p, rows, vectors, true, first, fetched, sum);
+        else
+            sum_tile(p, rows, vectors, false, first, fetched, sum);
         finished = finish_tile(p, rows, vectors, first, sum);
         if (tail == LKS_LANES)
             ACROSS(from_row(&p->c, first), lks_store(at, sum[i][v]));

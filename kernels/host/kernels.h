@@ -30,6 +30,7 @@ typedef struct {
     int64_t partial; /* where in LKS_PRIVATE a thread keeps its share of a sum over events, in reals */
     size_t partial_bytes;
     void *details;      /* the kernel's own, from malloc */
+    bool paired;        /* its operands are rounded to BF16 */
     int run_length;     /* of the calls from this one that take an event at a time through all of them; else 0 */
     int64_t final_from; /* after this call the gradient is final from here on; else -1 */
 } lks_call;
@@ -40,6 +41,7 @@ typedef struct {
     int call_count;
     int64_t events; /* the most in one call */
     bool tiled;
+    bool rounds; /* products may round their operands to BF16 */
     int threads;
     int64_t private_size, scratch_size;
 } lks_setup;
@@ -73,8 +75,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    lks_precision precision;
-    int64_t cache_size; /* reals of activations to keep in it, as kernels/host/tiling.h says; 0 not to try */
+    lks_precision precision; /* FP32, FP64, or BF16: stored as FP32, and rounded in products while training */
+    int64_t cache_size;      /* reals of activations to keep in it, as kernels/host/tiling.h says; 0 not to try */
     lks_kernel kernel[LKS_OP_KIND_COUNT];
     lks_kernel outer_by_tiles; /* OUTER with a partial sum like CONV_FILTER's; needed with a cache_size */
     void (*update)(const lks_update_job *job, lks_worker *worker);

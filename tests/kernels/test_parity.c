@@ -94,6 +94,32 @@ START_TEST(large_products)
 }
 END_TEST
 
+/* Odd depths, several blocks of rows, and tiles. BF16 has 8 bits, and each operand of a product is rounded to them. */
+START_TEST(bf16_products)
+{
+    static const lks_case samples[] = {
+        {"odd widths",
+         {1, {33}},
+         LKS_REGRESSION,
+         LKS_SUMOFSQUARES,
+         1101,
+         {{&lks_layer_dense, {17, LKS_TANH}, 0}, {&lks_layer_dense, {67, LKS_LINEAR}, 0}}},
+        {"time steps",
+         {2, {3, 19}},
+         LKS_REGRESSION,
+         LKS_SUMOFSQUARES,
+         151,
+         {{&lks_layer_lstm, {17, 19, 3, 0, 1}, 0}, {&lks_layer_gru, {21, 17, 3}, 0}}},
+    };
+    lks_kernels kernels;
+    assert_ok(lks_cpu_kernels(LKS_BF16, &kernels, &err));
+    kernels.cache_size = _i % 2 ? 1 : INT32_MAX;
+    for (int threads = 1; threads <= 2; threads++)
+        lks_assert_kernel_parity(&samples[_i / 2], &(lks_engine_config){LKS_CPU, LKS_BF16, threads, momentum, NULL},
+                                 &kernels, kernels.precision == LKS_BF16 ? 2.0 / 256 : 2e-5);
+}
+END_TEST
+
 START_TEST(optimizers)
 {
     lks_case sample = lks_case_at(0);
@@ -117,6 +143,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, random_nets, 0, RANDOM_NETS);
     tcase_add_loop_test(tests, tiled_batches, 0, lks_case_count() + RANDOM_NETS / 4);
     tcase_add_loop_test(tests, large_products, 0, 4);
+    tcase_add_loop_test(tests, bf16_products, 0, 4);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
     tcase_add_test(tests, unknown_instruction_set_is_refused);
 }

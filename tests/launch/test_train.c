@@ -189,7 +189,7 @@ static const struct {
     {"--options 'Layout=DENSE|1e12|RELU,LINEAR'", "Layout"},
     {"--options ValidationSize=200", "training split empty"},
     {"--options ValidationSize=0.001", "validation split empty"},
-    {"--options Precision=BF16", "GPU"},
+    {"--options Precision=TF32", "GPU"},
     {"--options-file absent.txt", "absent.txt"},
     {"--data absent.h5", "absent.h5"},
     {"--data cut.h5", "cut.h5"},
