@@ -179,7 +179,7 @@ START_TEST(a_run_whose_ranks_are_killed_at_random_is_the_same_run)
              "$MPIRUN -n 2 lockstep " NET "BatchSize=4,MaxEpochs=%d,ConvergenceSteps=1e6|LearningRate=1e-4,BatchSize=6,"
              "MaxEpochs=%d,ConvergenceSteps=1e6,Schedule=Plateau,PlateauEpochs=7' --checkpoint-every 1e-6 --out",
              4 * wanted, 4 * wanted);
-    lks_test_enter_with_data(wanted > 20 ? 30000 : 10000);
+    lks_test_enter_with_data(10000);
     assert_exits(lks_test_shell("%s whole", line), 0, "");
     double span = 0.8 * lks_test_summary_number("whole", "training_seconds") / wanted;
     for (int status = -1, job = 0; status != 0; job++) {
