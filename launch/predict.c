@@ -68,10 +68,10 @@ static lks_status lay_out(prediction *p, const char *model_path, lks_error *err)
 {
     const char *out = p->args->out;
     LKS_TAKE(p->offset, &p->scorer.pool, p->scorer.facts->kept_count + 1, err);
-    if (lks_dist_rank(p->scorer.dist) != 0)
-        return LKS_OK;
     if (lks_same_file(out, model_path) || lks_source_reads(p->scorer.source, out))
         return lks_fail(err, LKS_ERR_INPUT, "--out %s is one of the inputs", out);
+    if (lks_dist_rank(p->scorer.dist) != 0)
+        return LKS_OK;
     if (lks_file_exists(out) && !p->args->overwrite)
         return lks_fail(err, LKS_ERR_INPUT, "%s exists; give another --out, or --overwrite", out);
     LKS_TRY(lks_draft_begin(&p->draft, out, err));

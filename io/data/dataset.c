@@ -195,7 +195,7 @@ static lks_status read_band(lks_dataset *d, lks_error *err)
 
 lks_status lks_dataset_read(lks_dataset *d, int64_t first, lks_records *records, lks_error *err)
 {
-    if (d->part)
+    if (d->source)
         return lks_virtual_read(d, first, records, err);
     if (!d->band)
         LKS_TRY(plan_band(d, err));

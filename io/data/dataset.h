@@ -6,7 +6,7 @@
 
 enum { LKS_MAX_FILTERS = 8 };
 
-/* Rows of a virtual dataset that are whole rows of one source. */
+/* The rows of a virtual dataset that come from one source. */
 typedef struct {
     int64_t first, rows, source_first;
     const char *file, *name;
@@ -30,9 +30,9 @@ struct lks_dataset {
     hid_t band_type;
     struct lks_chunks *chunks; /* NULL where HDF5 decodes them */
 
-    /* A virtual dataset that only strings its sources together is read from them, one at a time. */
     lks_part *part;
     int64_t part_count, open_part;
+    /* Not NULL if a virtual dataset only strings its sources together: it is then read from them, one at a time. */
     lks_dataset *source;
 };
 

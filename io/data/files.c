@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static lks_status add_file(lks_file_list *list, const char *path, int group, lks_pool *pool, lks_error *err)
+lks_status lks_files_add(lks_file_list *list, const char *path, int group, lks_pool *pool, lks_error *err)
 {
     if (list->count == LKS_MAX_FILES)
         return lks_fail(err, LKS_ERR_INPUT, "more than the limit of %d files", LKS_MAX_FILES);
@@ -27,14 +27,14 @@ static lks_status add_file(lks_file_list *list, const char *path, int group, lks
 static lks_status add_matches(lks_file_list *list, const char *pattern, int group, lks_pool *pool, lks_error *err)
 {
     if (!strpbrk(pattern, "*?[{~") || lks_file_exists(pattern))
-        return add_file(list, pattern, group, pool, err);
+        return lks_files_add(list, pattern, group, pool, err);
     glob_t found;
     int result = glob(pattern, GLOB_BRACE | GLOB_TILDE, NULL, &found);
     lks_status status = result == 0              ? LKS_OK
                         : result == GLOB_NOSPACE ? lks_out_of_memory(err)
                                                  : lks_fail(err, LKS_ERR_INPUT, "no file matches %s", pattern);
     for (size_t i = 0; status == LKS_OK && i < found.gl_pathc; i++)
-        status = add_file(list, found.gl_pathv[i], group, pool, err);
+        status = lks_files_add(list, found.gl_pathv[i], group, pool, err);
     globfree(&found);
     return status;
 }
@@ -68,12 +68,27 @@ typedef struct {
     const char *path;
 } identity;
 
-static int by_identity(const void *a, const void *b)
+static bool identify(const char *path, int place, identity *out)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return false;
+    *out = (identity){facts.st_dev, facts.st_ino, place, path};
+    return true;
+}
+
+static int by_node(const void *a, const void *b)
 {
     const identity *p = a, *q = b;
     if (p->device != q->device)
         return p->device < q->device ? -1 : 1;
-    return p->node != q->node ? (p->node < q->node ? -1 : 1) : p->place - q->place;
+    return (p->node > q->node) - (p->node < q->node);
+}
+
+static int by_identity(const void *a, const void *b)
+{
+    const identity *p = a, *q = b;
+    return by_node(a, b) ? by_node(a, b) : p->place - q->place;
 }
 
 lks_status lks_files_check_distinct(const lks_file_list *list, const lks_file_list *other, lks_error *err)
@@ -83,20 +98,42 @@ lks_status lks_files_check_distinct(const lks_file_list *list, const lks_file_li
     if (!all)
         return lks_out_of_memory(err);
     for (int i = 0; i < total; i++) {
-        struct stat facts;
         const char *path = other && i >= list->count ? other->file[i - list->count].path : list->file[i].path;
-        if (stat(path, &facts) == 0)
-            all[count++] = (identity){facts.st_dev, facts.st_ino, i, path};
+        count += identify(path, i, &all[count]);
     }
     qsort(all, (size_t)count, sizeof *all, by_identity);
     lks_status status = LKS_OK;
     for (int i = 1; status == LKS_OK && i < count; i++) {
-        if (all[i].device != all[i - 1].device || all[i].node != all[i - 1].node)
+        if (by_node(&all[i], &all[i - 1]) != 0)
             continue;
         bool renamed = strcmp(all[i].path, all[i - 1].path) != 0;
         status = lks_fail(err, LKS_ERR_INPUT, "%s is given twice%s%s%s", all[i - 1].path,
                           other ? ", for training and for validation" : "", renamed ? ", once as " : "",
                           renamed ? all[i].path : "");
+    }
+    free(all);
+    return status;
+}
+
+lks_status lks_files_check_sources(const lks_file_list *owners, const lks_file_list *sources,
+                                   const lks_file_list *given, lks_error *err)
+{
+    if (sources->count == 0)
+        return LKS_OK;
+    identity *all = malloc((size_t)sources->count * sizeof *all), one;
+    if (!all)
+        return lks_out_of_memory(err);
+    size_t count = 0;
+    for (int i = 0; i < sources->count; i++)
+        count += identify(sources->file[i].path, sources->file[i].group, &all[count]);
+    qsort(all, count, sizeof *all, by_node);
+    lks_status status = LKS_OK;
+    for (int i = 0; status == LKS_OK && i < given->count; i++) {
+        const identity *source =
+            identify(given->file[i].path, i, &one) ? bsearch(&one, all, count, sizeof one, by_node) : NULL;
+        if (source)
+            status = lks_fail(err, LKS_ERR_INPUT, "%s is given twice, once as a source of the virtual dataset in %s",
+                              one.path, owners->file[source->place].path);
     }
     free(all);
     return status;

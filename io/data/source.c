@@ -18,6 +18,7 @@ struct lks_source {
     lks_source_facts facts;
     lks_request request;
     lks_file_list files;
+    lks_file_list virtual_sources; /* of the files that this rank has checked */
     int64_t *start; /* each file's first event, then the total */
     lks_labels labels;
     /* The first file stays open, as the pattern for the others. At most one other is open. */
@@ -112,6 +113,16 @@ static lks_status check_same_files(const lks_source *s, lks_error *err)
     return lks_team_agree(&s->team, status, err);
 }
 
+static lks_status note_virtual_sources(lks_source *s, const lks_binding *b, int file, lks_error *err)
+{
+    const lks_dataset *d = b->inputs.item[0].values.item[0].term.dataset;
+    for (int64_t i = 0; i < d->part_count; i++) {
+        if (!lks_same_file(d->part[i].file, s->files.file[file].path))
+            LKS_TRY(lks_files_add(&s->virtual_sources, d->part[i].file, file, &s->pool, err));
+    }
+    return LKS_OK;
+}
+
 /* Collective. Each rank checks a run of the files, so the first bad one is reported on any rank count. */
 static lks_status count_rows(lks_source *s, lks_error *err)
 {
@@ -122,9 +133,12 @@ static lks_status count_rows(lks_source *s, lks_error *err)
     for (int f = first; status == LKS_OK && f < last; f++) {
         lks_binding *binding;
         lks_team_report(&s->team, "checking the files", f - first, last - first);
-        status = bind(s, f, &binding, err);
+        if ((status = bind(s, f, &binding, err)) == LKS_OK)
+            status = note_virtual_sources(s, binding, f, err);
         rows[f] = (double)binding->rows;
     }
+    if (status == LKS_OK)
+        status = lks_files_check_sources(&s->files, &s->virtual_sources, &s->files, err);
     status = lks_team_agree(&s->team, status, err);
     if (status == LKS_OK)
         lks_team_sum(&s->team, rows, count);
@@ -297,17 +311,25 @@ const lks_source_facts *lks_source_describe(const lks_source *s)
     return &s->facts;
 }
 
+static bool lists(const lks_file_list *list, const char *path)
+{
+    bool found = false;
+    for (int f = 0; !found && f < list->count && lks_file_exists(path); f++)
+        found = lks_same_file(path, list->file[f].path);
+    return found;
+}
+
 bool lks_source_reads(const lks_source *s, const char *path)
 {
-    bool reads = false;
-    for (int f = 0; !reads && f < s->files.count && lks_file_exists(path); f++)
-        reads = lks_same_file(path, s->files.file[f].path);
-    return reads;
+    return (lks_team_rank(&s->team) == 0 && lists(&s->files, path)) || lists(&s->virtual_sources, path);
 }
 
 lks_status lks_source_keep_apart(const lks_source *s, const lks_source *other, lks_error *err)
 {
-    return lks_files_check_distinct(&s->files, &other->files, err);
+    if (lks_team_rank(&s->team) == 0)
+        LKS_TRY(lks_files_check_distinct(&s->files, &other->files, err));
+    LKS_TRY(lks_files_check_sources(&s->files, &s->virtual_sources, &other->files, err));
+    return lks_files_check_sources(&other->files, &other->virtual_sources, &s->files, err);
 }
 
 static lks_status read_step(lks_source *s, const lks_binding *b, int file, int64_t row, int64_t count, float *rows,
@@ -338,6 +360,8 @@ static lks_status read_step(lks_source *s, const lks_binding *b, int file, int64
 lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, float *rows, char *const *kept,
                                    lks_error *err)
 {
+    /* Each thread has its own setting, and HDF5 would print its errors. */
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     for (int64_t done = 0, step; done < count; done += step) {
         lks_binding *b;
         int file;

@@ -89,8 +89,9 @@ lks_status lks_source_read(lks_source *source, int64_t first, int64_t count, flo
 /* The same, and fills one array for each kept column. */
 lks_status lks_source_read_keeping(lks_source *source, int64_t first, int64_t count, float *rows, char *const *kept,
                                    lks_error *err);
+/* Ask on every rank: each knows some of the files. */
 bool lks_source_reads(const lks_source *source, const char *path);
-/* Not collective. Refuses a file that is in both. */
+/* Not collective, but to be called on every rank. Some rank refuses a file that is in both. */
 lks_status lks_source_keep_apart(const lks_source *source, const lks_source *other, lks_error *err);
 
 #endif

@@ -138,8 +138,7 @@ static lks_status load_validation_files(lks_trainset *set, lks_source *source, l
     int64_t rows = lks_share_start(events, lks_min(rank + 1, ranks), ranks) - first;
     if (lks_source_describe(source)->row_width != set->width)
         return lks_fail(err, LKS_ERR_INPUT, "the validation files have other columns than the training files");
-    if (rank == 0)
-        LKS_TRY(lks_source_keep_apart(set->source, source, err));
+    LKS_TRY(lks_source_keep_apart(set->source, source, err));
     LKS_TRY(create_validation(set, rows, &set->validation, err));
     lks_store block;
     lks_status status = lks_store_create(&block, lks_block_rows(set->width), set->width, NULL, err);

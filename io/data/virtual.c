@@ -130,11 +130,10 @@ static lks_status check_mappings(mappings *m, lks_error *err)
         return lks_fail(err, LKS_ERR_INPUT,
                         "it has %zu sources that give parts of rows or other types; the limit is %d", count,
                         MOST_OPEN_SOURCES);
-    if (m->in_parts) {
-        d->part = parts;
-        d->part_count = kept;
+    d->part = parts;
+    d->part_count = kept;
+    if (m->in_parts)
         LKS_TAKE(d->source, &d->pool, 1, err);
-    }
     return LKS_OK;
 }
 

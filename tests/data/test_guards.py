@@ -51,6 +51,19 @@ class Guards(Case):
         self.refused("--class a=good.h5 --class b=link.h5", "given twice, once as link.h5")
         self.refused("--data good.h5 --validation link.h5", "for training and for validation")
 
+    def test_a_virtual_dataset_beside_its_source(self):
+        with h5py.File("good.h5") as source, h5py.File("virtual.h5", "w") as file:
+            for name, dataset in source.items():
+                layout = h5py.VirtualLayout(dataset.shape, dataset.dtype)
+                layout[:] = h5py.VirtualSource(dataset)
+                file.create_virtual_dataset(name, layout)
+        words = "good.h5 is given twice, once as a source of the virtual dataset in virtual.h5"
+        self.refused("--data *.h5", words, ranks=2)
+        self.refused("--data virtual.h5 --validation good.h5", words)
+        self.refused("--data good.h5 --validation virtual.h5", words)
+        self.train("--data virtual.h5")
+        self.refused("predict run/best.xml --data virtual.h5 --out good.h5 --overwrite", "one of the inputs")
+
     def test_shards_that_differ(self):
         for words, datasets in {
             "has the shape 2 for each event, but 3 in good.h5": {"x": self.x[:, :2]},
