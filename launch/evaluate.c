@@ -83,7 +83,7 @@ static lks_status measure(lks_scorer *s, const evaluate_args *args, lks_metrics 
         return lks_fail(err, LKS_ERR_INPUT, "--efficiency needs a classifier, but the model's task is %s",
                         lks_task_names[m->task]);
     LKS_TRY(lks_scorer_run(s, !args->json, add_block, m, err));
-    LKS_TRY(lks_dist_agree(s->dist, s->engine->take_loss(s->engine, loss, err), err));
+    *loss = s->loss;
     lks_dist_sum(s->dist, loss, 1);
     lks_dist_sum(s->dist, (double *)m->sums, m->sum_count);
     if (!(m->sums->weight > 0))

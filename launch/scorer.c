@@ -4,6 +4,7 @@
 #include "core/util.h"
 #include "io/xml/xml.h"
 #include "kernels/backends.h"
+#include "launch/pipeline.h"
 #include "launch/progress.h"
 
 const lks_flag lks_scorer_flags[] = {{"--ignore-names", NULL, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
@@ -54,21 +55,44 @@ static lks_status settle_output(lks_scorer *s, lks_error *err)
     return s->output == LKS_GIVE_RECONSTRUCTION ? lks_chain_find_inverses(&model->transforms, err) : LKS_OK;
 }
 
-static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
+/* A net that remembers must see all events, in order. */
+static int64_t share_start(const lks_scorer *s, int rank)
 {
-    enum { BLOCK_BYTES = 1 << 20, ROWS_FOR_A_THREAD = 64, ROWS_FOR_A_GPU = 4096 };
+    int ranks = lks_net_remembers(&s->model.net) ? 1 : lks_dist_ranks(s->dist);
+    return lks_share_start(s->facts->events, lks_min(rank, ranks), ranks);
+}
+
+/* Threads with an engine each never wait for each other within a block, and read while the others score. They share one
+ * engine where the net is too large to copy into each core's cache. */
+static bool copies_engine(const lks_scorer *s, lks_architecture architecture)
+{
+    enum { MOST_COPIED_PARAMETERS = 1 << 19 };
+    return architecture != LKS_GPU && !lks_net_remembers(&s->model.net) &&
+           lks_net_param_count(&s->model.net) <= MOST_COPIED_PARAMETERS;
+}
+
+static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
+{
+    enum { BLOCK_BYTES = 1 << 19, ROWS_FOR_A_THREAD = 64, ROWS_FOR_A_GPU = 4096 };
     lks_engine_config config = {.architecture = args->architecture ? args->architecture - 1 : LKS_CPU,
                                 .precision = LKS_FP32,
                                 .threads = lks_run_args_threads(&args->run, s->dist)};
+    int rank = lks_dist_rank(s->dist), engines = 1;
+    int64_t events = lks_max(share_start(s, rank + 1) - share_start(s, rank), 1);
+    if (copies_engine(s, config.architecture)) {
+        engines = (int)lks_min(config.threads, lks_div_up(events, ROWS_FOR_A_THREAD));
+        config.threads = 1;
+    }
     int64_t pass = config.architecture == LKS_GPU ? ROWS_FOR_A_GPU : ROWS_FOR_A_THREAD * config.threads;
     int64_t outputs = lks_max(lks_model_outputs(&s->model), lks_shape_size(s->output_shape));
     int64_t row_bytes = (s->facts->row_width + outputs) * (int64_t)sizeof(float);
     for (int k = 0; k < s->facts->kept_count; k++)
         row_bytes += lks_kept_bytes(&s->facts->kept[k]);
-    pass = lks_min(pass, s->facts->events);
+    int64_t most_rows = lks_div_up(events, engines);
     if (args->data.memory)
-        pass = lks_max(1, lks_min(pass, args->data.memory / row_bytes));
-    s->block_rows = lks_max(lks_min(BLOCK_BYTES / row_bytes, s->facts->events) / pass, 1) * pass;
+        most_rows = lks_max(1, lks_min(most_rows, args->data.memory / engines / row_bytes));
+    pass = lks_min(pass, most_rows);
+    s->block_rows = lks_max(lks_min(BLOCK_BYTES / row_bytes, most_rows) / pass, 1) * pass;
     lks_plan_config plan = {.infer_rows = (int32_t)pass,
                             .batch_size = 1,
                             .task = s->model.task,
@@ -76,8 +100,12 @@ static lks_status create_engine(lks_scorer *s, const lks_scorer_args *args, lks_
                             .labelled = s->labelled,
                             .layers = s->output == LKS_GIVE_CODE ? lks_net_code(&s->model.net) + 1 : 0};
     LKS_TRY(lks_plan_create(&s->model.net, &plan, &s->plan, err));
-    LKS_TRY(lks_engine_create(s->plan, &config, &s->engine, err));
-    return lks_engine_load(s->engine, &s->model.net, err);
+    LKS_TAKE(s->engine, &s->pool, engines, err);
+    while (s->engine_count < engines) {
+        LKS_TRY(lks_engine_create(s->plan, &config, &s->engine[s->engine_count], err));
+        LKS_TRY(lks_engine_load(s->engine[s->engine_count++], &s->model.net, err));
+    }
+    return LKS_OK;
 }
 
 lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
@@ -99,13 +127,24 @@ lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path
     LKS_TRY(lks_source_open(&config, &s->team, &s->source, err));
     s->facts = lks_source_describe(s->source);
     LKS_TRY(lks_dist_agree(dist, settle_output(s, err), err));
-    return lks_dist_agree(dist, create_engine(s, args, err), err);
+    return lks_dist_agree(dist, create_engines(s, args, err), err);
 }
 
 typedef struct {
     float *rows, *scores, *labels;
     char **kept;
+    lks_scored block;
+    double loss;
 } buffers;
+
+typedef struct {
+    lks_scorer *scorer;
+    int64_t first, last;
+    buffers *buffers; /* for each engine */
+    lks_progress progress;
+    lks_score_visitor visit;
+    void *context;
+} scoring;
 
 static void finish_outputs(const lks_scorer *s, const buffers *b, int64_t count)
 {
@@ -118,62 +157,89 @@ static void finish_outputs(const lks_scorer *s, const buffers *b, int64_t count)
         lks_score_anomalies(&s->model, b->rows, s->facts->row_width, b->scores, count);
 }
 
-static lks_status score_block(lks_scorer *s, const buffers *b, lks_scored *block, lks_error *err)
+static lks_status read_block(void *context, int thread, int64_t number, lks_error *err)
 {
+    scoring *run = context;
+    lks_scorer *s = run->scorer;
+    buffers *b = &run->buffers[thread];
+    int64_t done = number * s->block_rows;
+    if (thread == 0) {
+        lks_dist_doing(s->dist, "scoring");
+        lks_progress_update(&run->progress, (double)done / (double)(run->last - run->first), "scoring");
+    }
+    b->block.first = run->first + done;
+    b->block.count = lks_min(s->block_rows, run->last - b->block.first);
+    return lks_source_read_keeping(s->source, b->block.first, b->block.count, b->rows, b->kept, err);
+}
+
+static lks_status score_block(void *context, int thread, int64_t number, lks_error *err)
+{
+    (void)number;
+    const scoring *run = context;
+    const lks_scorer *s = run->scorer;
+    lks_engine *engine = s->engine[thread];
+    buffers *b = &run->buffers[thread];
+    const lks_scored *block = &b->block;
     int64_t width = s->facts->row_width, outputs = lks_shape_size(s->output_shape), count = block->count;
-    LKS_TRY(lks_source_read_keeping(s->source, block->first, count, b->rows, b->kept, err));
     for (int64_t k = 0; k < block->label_stride; k++) {
         for (int64_t i = 0; i < count; i++)
             b->labels[i * block->label_stride + k] = b->rows[i * width + s->facts->input_width + k];
     }
     lks_model_prepare(&s->model, b->rows, count, s->labelled);
-    LKS_TRY(s->engine->infer(s->engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
+    LKS_TRY(engine->infer(engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
     finish_outputs(s, b, count);
     int64_t bad = lks_first_not_finite(b->scores, count * outputs);
     if (bad >= 0)
         return lks_fail(err, LKS_ERR_RUN, "the score of event %lld is not finite: its inputs overflow the net",
                         (long long)(block->first + bad / outputs));
+    return s->labelled ? engine->take_loss(engine, &b->loss, err) : LKS_OK;
+}
+
+static lks_status visit_block(void *context, int thread, int64_t number, lks_error *err)
+{
+    (void)number;
+    const scoring *run = context;
+    run->scorer->loss += run->buffers[thread].loss;
+    return run->visit(run->context, &run->buffers[thread].block, err);
+}
+
+static lks_status take_buffers(lks_scorer *s, buffers *b, lks_error *err)
+{
+    int64_t label_stride = s->facts->row_width - s->facts->input_width;
+    LKS_TAKE(b->rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
+    LKS_TAKE(b->scores, &s->pool, s->block_rows * s->plan->output_width, err);
+    LKS_TAKE(b->labels, &s->pool, s->block_rows * label_stride, err);
+    LKS_TAKE(b->kept, &s->pool, s->facts->kept_count, err);
+    for (int k = 0; k < s->facts->kept_count; k++)
+        LKS_TAKE(b->kept[k], &s->pool, s->block_rows * lks_kept_bytes(&s->facts->kept[k]), err);
+    b->block = (lks_scored){0, 0, b->scores, s->labelled ? b->labels : NULL, label_stride, b->kept};
     return LKS_OK;
 }
 
-static lks_status score_share(lks_scorer *s, lks_progress *progress, lks_score_visitor visit, void *context,
-                              lks_error *err)
+static lks_status score_share(scoring *run, lks_error *err)
 {
-    /* A net that remembers must see all events, in order. */
-    int rank = lks_dist_rank(s->dist), ranks = lks_net_remembers(&s->model.net) ? 1 : lks_dist_ranks(s->dist);
-    int64_t first = lks_share_start(s->facts->events, lks_min(rank, ranks), ranks);
-    int64_t last = lks_share_start(s->facts->events, lks_min(rank + 1, ranks), ranks);
-    int64_t label_stride = s->facts->row_width - s->facts->input_width;
-    buffers b;
-    LKS_TAKE(b.rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
-    LKS_TAKE(b.scores, &s->pool, s->block_rows * s->plan->output_width, err);
-    LKS_TAKE(b.labels, &s->pool, s->block_rows * label_stride, err);
-    LKS_TAKE(b.kept, &s->pool, s->facts->kept_count, err);
-    for (int k = 0; k < s->facts->kept_count; k++)
-        LKS_TAKE(b.kept[k], &s->pool, s->block_rows * lks_kept_bytes(&s->facts->kept[k]), err);
-    lks_scored block = {first, 0, b.scores, s->labelled ? b.labels : NULL, label_stride, b.kept};
-    for (; block.first < last; block.first += block.count) {
-        lks_dist_doing(s->dist, "scoring");
-        lks_progress_update(progress, (double)(block.first - first) / (double)(last - first), "scoring");
-        block.count = lks_min(s->block_rows, last - block.first);
-        LKS_TRY(score_block(s, &b, &block, err));
-        LKS_TRY(visit(context, &block, err));
-    }
-    return LKS_OK;
+    lks_scorer *s = run->scorer;
+    LKS_TAKE(run->buffers, &s->pool, s->engine_count, err);
+    for (int e = 0; e < s->engine_count; e++)
+        LKS_TRY(take_buffers(s, &run->buffers[e], err));
+    return lks_pipeline_run(&(lks_pipeline){read_block, score_block, visit_block, run},
+                            lks_div_up(run->last - run->first, s->block_rows), s->engine_count, err);
 }
 
 lks_status lks_scorer_run(lks_scorer *s, bool show_progress, lks_score_visitor visit, void *context, lks_error *err)
 {
-    lks_progress progress = lks_progress_start(show_progress && lks_dist_rank(s->dist) == 0);
-    lks_status status = score_share(s, &progress, visit, context, err);
-    lks_progress_clear(&progress);
+    int rank = lks_dist_rank(s->dist);
+    scoring run = {s, share_start(s, rank), share_start(s, rank + 1), .visit = visit, .context = context};
+    run.progress = lks_progress_start(show_progress && rank == 0);
+    lks_status status = score_share(&run, err);
+    lks_progress_clear(&run.progress);
     return lks_dist_agree(s->dist, status, err);
 }
 
 void lks_scorer_close(lks_scorer *s)
 {
-    if (s->engine)
-        s->engine->destroy(s->engine);
+    for (int e = 0; e < s->engine_count; e++)
+        s->engine[e]->destroy(s->engine[e]);
     if (s->plan)
         lks_plan_destroy(s->plan);
     lks_source_close(s->source);

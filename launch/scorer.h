@@ -31,7 +31,9 @@ typedef struct {
     lks_source *source;
     const lks_source_facts *facts;
     lks_plan *plan;
-    lks_engine *engine;
+    lks_engine **engine; /* one for each thread, or one that they share */
+    int engine_count;
+    double loss; /* the weighted sum over the labelled events that this rank has scored */
     bool labelled;
     lks_scorer_output output;
     lks_shape output_shape; /* for one event */
@@ -51,7 +53,7 @@ typedef lks_status (*lks_score_visitor)(void *context, const lks_scored *block, 
 /* Collective. `keep` may be NULL. The caller closes the scorer, after a failure too. */
 lks_status lks_scorer_open(lks_scorer *scorer, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
                            bool labelled, const char *keep, lks_error *err);
-/* Collective. Visits this rank's events in order. */
+/* Collective. Visits this rank's events in order, one block at a time, from any thread. */
 lks_status lks_scorer_run(lks_scorer *scorer, bool show_progress, lks_score_visitor visit, void *context,
                           lks_error *err);
 void lks_scorer_close(lks_scorer *scorer);

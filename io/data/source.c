@@ -19,7 +19,7 @@ struct lks_source {
     lks_request request;
     lks_file_list files;
     lks_file_list virtual_sources; /* of the files that this rank has checked */
-    int64_t *start; /* each file's first event, then the total */
+    int64_t *start;                /* each file's first event, then the total */
     lks_labels labels;
     /* The first file stays open, as the pattern for the others. At most one other is open. */
     lks_binding pattern, other;

@@ -77,6 +77,24 @@ class Scoring(Case):
         self.assertEqual(self.evaluate("--data b.h5"), self.evaluate("--data b.h5 --labels 5=b,0=light"))
         self.refused("evaluate run/best.xml --data b.h5 --labels 0=light,5=c", "the model has no class c")
 
+    def test_threads_change_neither_scores_nor_the_first_fault(self):
+        x, y = self.normal(N, 2), self.classes(N)
+        scores, _ = self.fit(y, x)
+        loss = self.evaluate("--data a.h5 --threads 1")["loss"]
+        for flags in ("--threads 1", "--threads 3 --memory 1K", "--threads 64"):
+            np.testing.assert_allclose(self.predict(f"--data a.h5 {flags}")["scores"], scores, rtol=1e-6)
+            self.assertAlmostEqual(self.evaluate(f"--data a.h5 {flags}")["loss"], loss, 6)
+        x[[150, 170, 390], 1] = np.nan
+        write("bad.h5", x=x)
+        line = "predict run/best.xml --out s.h5 --threads 3 --memory 1K --data"
+        self.refused(f"{line} bad.h5", "row 150,")
+        for first in (100, 130, 160):
+            with h5py.File("bad.h5", "w") as file:
+                x = file.create_dataset("x", (first, 2), "f4", compression="gzip")
+                x.id.write_direct_chunk((0, 0), b"damaged")
+            write("good.h5", x=self.normal(first, 2))
+            self.refused(f"{line} good.h5 bad.h5", "bad.h5", "may be damaged")
+
     def test_names_must_be_the_models(self):
         x, y = self.normal(N, 2), self.classes(N)
         write("a.h5", names={"x": ["pt", "eta"]}, x=x, y=y)
