@@ -47,6 +47,12 @@ static inline bool lks_metrics_choose(const lks_metrics *metrics)
     return metrics->task == LKS_BINARY || metrics->task == LKS_MULTICLASS;
 }
 
+/* Of a class or a target. */
+static inline const char *lks_model_part_name(const lks_model *model, int part)
+{
+    return model->task == LKS_REGRESSION ? model->targets.item[part].expression : model->classes[part];
+}
+
 /* In place of a class or a target. */
 enum { LKS_OVERALL = -1 };
 

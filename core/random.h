@@ -11,7 +11,8 @@ typedef enum {
     LKS_DRAW_SLOTS = 4,
     LKS_DRAW_LANES = 5,
     LKS_DRAW_SHARDS = 6,
-    LKS_DRAW_SAMPLE = 7
+    LKS_DRAW_SAMPLE = 7,
+    LKS_DRAW_REPORT = 16
 } lks_purpose;
 
 typedef struct {

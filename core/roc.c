@@ -82,8 +82,9 @@ static uint32_t key_of(float score)
     return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
-static float score_of(uint32_t key)
+float lks_roc_score(const lks_roc *roc, int64_t point)
 {
+    uint32_t key = roc->point[point].key;
     uint32_t bits = key >> 31 ? key & ~(1U << 31) : ~key;
     float score;
     memcpy(&score, &bits, sizeof score);
@@ -146,10 +147,15 @@ lks_working_point lks_roc_working_point(const lks_roc *roc, double efficiency)
     for (int64_t i = roc->count - 1; i >= 0; i--) {
         include(&passed, &roc->point[i]);
         if (passed.signal / all.signal >= efficiency)
-            return (lks_working_point){score_of(roc->point[i].key), passed.signal / all.signal,
+            return (lks_working_point){lks_roc_score(roc, i), passed.signal / all.signal,
                                        passed.background / all.background};
     }
     return (lks_working_point){NAN, NAN, NAN};
+}
+
+double lks_rejection(lks_working_point point)
+{
+    return point.background_efficiency >= 0 ? 1 / point.background_efficiency : NAN;
 }
 
 double lks_roc_distance(const lks_roc *roc)

@@ -29,6 +29,9 @@ lks_status lks_roc_merge(lks_roc *roc, const lks_roc_point *points, int64_t coun
 void lks_roc_settle(lks_roc *roc);
 void lks_roc_free(lks_roc *roc);
 
+/* Of a settled curve's points, which rise. */
+float lks_roc_score(const lks_roc *roc, int64_t point);
+
 /* These take a settled curve, and give NaN unless each side's weights have a positive sum. */
 
 /* Ties count half. */
@@ -41,6 +44,8 @@ typedef struct {
 
 /* The highest cut that keeps this share of the signal, or more. */
 lks_working_point lks_roc_working_point(const lks_roc *roc, double efficiency);
+/* 1 over the background's efficiency; NaN if negative weights take that below 0. */
+double lks_rejection(lks_working_point point);
 /* Kolmogorov's: the largest gap between the two cumulative distributions. */
 double lks_roc_distance(const lks_roc *roc);
 

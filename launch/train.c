@@ -200,6 +200,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
                                     .dist = lks_run_args_config(&args->run),
                                     .threads = (int)args->run.threads,
                                     .validate_on_rank0 = args->validate_on == VALIDATE_ON_RANK0,
+                                    .reviewed = true,
                                     .memory = args->data.memory,
                                     .scratch = args->data.scratch,
                                     .hooks = lks_job_hooks(&t.job)};
@@ -226,7 +227,7 @@ static const lks_flag training_flags[] = {
      .help = "A TMVA booking string. Repeatable; a later option replaces an earlier one. H lists the options"},
     {"--options-file", "FILE", LKS_FLAG_REPEATED, FIELD(options), .help = "The same, with line breaks and # comments"},
     {"--out", "DIR", LKS_FLAG_TEXT, FIELD(out),
-     .help = "Gets best.xml, history.csv, summary.json and state.h5. A run saved there is resumed"},
+     .help = "Gets best.xml, history.csv, summary.json, report.html and state.h5. A run saved there is resumed"},
     {"--task", NULL, LKS_FLAG_CHOICE, FIELD(task), .help = "Default: from the labels' type and count",
      .choices = lks_task_names},
     {"--validation", "FILE...", LKS_FLAG_LIST, FIELD(validation),

@@ -1,9 +1,11 @@
 #include "launch/train_job.h"
 
 #include "core/clock.h"
+#include "launch/audience.h"
 #include "launch/train_display.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* A guess for the first save, on a slow file system. */
 static const double SAVE_SECONDS_PER_PARAMETER = 5e-7;
@@ -124,6 +126,22 @@ static lks_status save_at_end(lks_job *job, const lks_trainer *trainer, lks_outc
     return LKS_OK;
 }
 
+/* Collective. All else is saved by now, so a failure costs only the report. */
+static void report(lks_job *job, lks_trainer *trainer)
+{
+    lks_findings findings = {0};
+    lks_error why;
+    lks_status status = lks_trainer_review(trainer, &findings, &why);
+    if (status == LKS_OK && job->folder)
+        status = lks_folder_save_report(job->folder, &trainer->run, &trainer->state, &findings, &why);
+    lks_findings_free(&findings);
+    if (job->folder && status == LKS_OK)
+        lks_say("Plots and checks: %s/report.html\n", job->out);
+    else if (job->folder)
+        lks_say("Warning: the run is finished and saved, but has no report.html: %s. The same command tries again.\n",
+                why.text);
+}
+
 lks_status lks_job_run(lks_job *job, lks_trainer *trainer, lks_error *err)
 {
     job->saver = (lks_saver){.folder = job->folder, .run = &trainer->run};
@@ -142,6 +160,8 @@ lks_status lks_job_run(lks_job *job, lks_trainer *trainer, lks_error *err)
     saved = lks_dist_agree(job->dist, saved, &failure);
     if (saved != LKS_OK && outcome != LKS_RUN_FAILED)
         return lks_fail(err, saved, "%s", failure.text);
+    if (outcome == LKS_RUN_FINISHED)
+        report(job, trainer);
     if (outcome == LKS_RUN_UNFINISHED)
         lks_error_set(err, "%s; the run is saved in %s, and the same command resumes it", reason.text, job->out);
     if (outcome == LKS_RUN_DIVERGED)

@@ -19,6 +19,7 @@ struct lks_trainset {
     lks_survey survey;
     lks_store training, validation;
     int64_t validation_first; /* among all validation rows */
+    lks_sample training_sample, validation_sample;
     lks_feeder *feeder;
     lks_row_transform transform;
     void *transform_context;
@@ -101,6 +102,8 @@ static lks_status read_share(lks_trainset *set, loader *l, lks_error *err)
         if (l->first_time) {
             lks_survey_add_training(&set->survey, kept, count - held);
             lks_survey_add_validation(&set->survey, l->held.values, held);
+            lks_sample_offer(&set->training_sample, kept, set->lanes.first_row + rows, count - held);
+            lks_sample_offer(&set->validation_sample, l->held.values, s.held_first + held_rows, held);
             if (held > 0)
                 LKS_TRY(lks_store_write(&set->validation, held_rows, held, l->held.values, err));
         } else {
@@ -149,6 +152,7 @@ static lks_status load_validation_files(lks_trainset *set, lks_source *source, l
             break;
         lks_survey_sign(&set->survey, block.values, set->split.events + first + done, count);
         lks_survey_add_validation(&set->survey, block.values, count);
+        lks_sample_offer(&set->validation_sample, block.values, first + done, count);
         status = lks_store_write(&set->validation, done, count, block.values, err);
     }
     lks_store_free(&block);
@@ -160,6 +164,11 @@ static lks_status load_rows(lks_trainset *set, lks_source *validation, lks_error
     share s = share_of(set, &set->lanes);
     LKS_TRY(lks_survey_start(&set->survey, lks_source_describe(set->source), set->config.ignore_negative_weights,
                              &set->pool, err));
+    if (set->config.keeps_samples) {
+        uint64_t seed = set->config.seed;
+        LKS_TRY(lks_sample_start(&set->training_sample, seed, 0, set->facts.train_events, set->width, err));
+        LKS_TRY(lks_sample_start(&set->validation_sample, seed, 1, set->facts.validation_events, set->width, err));
+    }
     set->validation_first = s.held_first;
     if (validation)
         LKS_TRY(load_validation_files(set, validation, err));
@@ -297,6 +306,8 @@ void lks_trainset_destroy(lks_trainset *set)
     lks_feeder_destroy(set->feeder);
     lks_store_free(&set->training);
     lks_store_free(&set->validation);
+    lks_sample_free(&set->training_sample);
+    lks_sample_free(&set->validation_sample);
     lks_pool_free(&set->pool);
     free(set);
 }
@@ -304,6 +315,11 @@ void lks_trainset_destroy(lks_trainset *set)
 const lks_trainset_facts *lks_trainset_describe(const lks_trainset *set)
 {
     return &set->facts;
+}
+
+const lks_sample *lks_trainset_sample(const lks_trainset *set, bool validation)
+{
+    return validation ? &set->validation_sample : &set->training_sample;
 }
 
 typedef struct {

@@ -5,6 +5,7 @@
 #ifndef LKS_IO_DATA_TRAINSET_H
 #define LKS_IO_DATA_TRAINSET_H
 #include "core/engine.h"
+#include "io/data/sample.h"
 #include "io/data/source.h"
 
 typedef enum { LKS_WEIGHTS_AS_GIVEN, LKS_WEIGHTS_NUM_EVENTS, LKS_WEIGHTS_EQUAL_NUM_EVENTS } lks_weighting;
@@ -18,6 +19,7 @@ typedef struct {
     bool validate_on_rank0; /* rank 0 holds all the validation rows, and the others none */
     int64_t memory;         /* bytes for this rank's rows; 0 for a safe share of what the job has */
     const char *scratch;    /* folder for rows that do not fit; NULL for the default */
+    bool keeps_samples;
 } lks_trainset_config;
 
 typedef struct {
@@ -54,6 +56,8 @@ lks_status lks_trainset_load(lks_source *train, lks_source *validation, const lk
 /* Accepts NULL. */
 void lks_trainset_destroy(lks_trainset *set);
 const lks_trainset_facts *lks_trainset_describe(const lks_trainset *set);
+/* Empty unless the config asks for samples. */
+const lks_sample *lks_trainset_sample(const lks_trainset *set, bool validation);
 
 /* Visits this rank's training rows in order, in blocks: untransformed, with final weights. Only before `prepare`. */
 lks_status lks_trainset_replay(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err);

@@ -44,20 +44,14 @@ static figures of_part(const lks_metrics *m, int k)
                       {lks_metrics_choose(m) ? "accuracy" : NULL, lks_metrics_accuracy(m, k)}}};
 }
 
-static const char *part_name(const lks_measures *measures, int k)
-{
-    return measures->metrics.targets ? measures->model->targets.item[k].expression : measures->model->classes[k];
-}
-
 static figures working_point(const lks_roc *curve, double efficiency)
 {
     lks_working_point point = lks_roc_working_point(curve, efficiency);
-    double passed = point.background_efficiency;
     return (figures){{{"efficiency", efficiency},
                       {"cut", point.cut, 9},
                       {"signal_efficiency", point.signal_efficiency},
-                      {"background_efficiency", passed},
-                      {"rejection", passed >= 0 ? 1 / passed : NAN}}};
+                      {"background_efficiency", point.background_efficiency},
+                      {"rejection", lks_rejection(point)}}};
 }
 
 static void print_value(const struct figure *f, int width, FILE *out)
@@ -101,12 +95,13 @@ void lks_measures_print(const lks_measures *measures, FILE *out)
         fprintf(out, "Note: negative weights count with their sign; the data has %.0f.\n", m->sums->negative_weights);
     for (int k = 0; k < m->classes + m->targets && m->targets != 1; k++) {
         figures row = of_part(m, k);
-        print_row(k ? NULL : m->targets ? "target" : "class", part_name(measures, k), &row, out);
+        print_row(k ? NULL : m->targets ? "target" : "class", lks_model_part_name(measures->model, k), &row, out);
     }
     for (int k = 0; k < m->curve_count; k++) {
         for (int e = 0; e < measures->efficiency_count; e++) {
             figures row = working_point(&m->curve[k], measures->efficiency[e]);
-            print_row(k || e ? NULL : "as the signal", part_name(measures, lks_metrics_class_of(m, k)), &row, out);
+            print_row(k || e ? NULL : "as the signal", lks_model_part_name(measures->model, lks_metrics_class_of(m, k)),
+                      &row, out);
         }
     }
 }
@@ -144,7 +139,8 @@ static bool add_parts(cJSON *json, const lks_measures *measures)
     bool added = true;
     for (int k = 0; k < m->classes + m->targets; k++) {
         cJSON *part = append(list, cJSON_CreateObject());
-        added &= cJSON_AddStringToObject(part, "name", part_name(measures, k)) && add_figures(part, of_part(m, k));
+        added &= cJSON_AddStringToObject(part, "name", lks_model_part_name(measures->model, k)) &&
+                 add_figures(part, of_part(m, k));
         if (m->curve_count > 1)
             added &= add_working_points(part, measures, &m->curve[k]);
     }

@@ -12,9 +12,9 @@
 
 /* UNSAVED marks a run that has no state yet, so that the results of its first, broken-off save may be replaced. A fresh
  * start removes files in this order, so that being killed meanwhile never brings back an older state. */
-typedef enum { PREVIOUS, STATE, BEST, HISTORY, SUMMARY, UNSAVED, LOCK, FILE_COUNT } file_kind;
-static const char *const names[FILE_COUNT] = {"state.previous.h5", "state.h5", "best.xml", "history.csv",
-                                              "summary.json",      ".unsaved", ".lock"};
+typedef enum { PREVIOUS, STATE, BEST, HISTORY, SUMMARY, REPORT, UNSAVED, LOCK, FILE_COUNT } file_kind;
+static const char *const names[FILE_COUNT] = {"state.previous.h5", "state.h5",    "best.xml", "history.csv",
+                                              "summary.json",      "report.html", ".unsaved", ".lock"};
 
 struct lks_folder {
     char path[PATH_MAX - 32], file[FILE_COUNT][PATH_MAX];
@@ -96,7 +96,7 @@ lks_status lks_folder_find_state(lks_folder *folder, lks_saved *saved, lks_error
                         "%s is damaged (its checksum is wrong), and no earlier state is whole; choose another --out, "
                         "or start again with --overwrite",
                         folder->file[has(folder, STATE) ? STATE : PREVIOUS]);
-    for (file_kind kind = BEST; kind <= SUMMARY; kind++)
+    for (file_kind kind = BEST; kind <= REPORT; kind++)
         if (has(folder, kind) && !has(folder, UNSAVED))
             return lks_fail(err, LKS_ERR_INPUT,
                             "%s exists, with no state.h5 to resume from; choose another --out, or replace it with "
@@ -107,7 +107,8 @@ lks_status lks_folder_find_state(lks_folder *folder, lks_saved *saved, lks_error
 
 bool lks_folder_has_results(const lks_folder *folder)
 {
-    return folder->state_is_whole && has(folder, BEST) && has(folder, HISTORY) && has(folder, SUMMARY);
+    return folder->state_is_whole && has(folder, BEST) && has(folder, HISTORY) && has(folder, SUMMARY) &&
+           has(folder, REPORT);
 }
 
 lks_status lks_folder_start_afresh(lks_folder *folder, lks_error *err)
@@ -180,6 +181,11 @@ static lks_status save_files(lks_folder *folder, lks_run *run, lks_state *state,
     }
     LKS_TRY(lks_history_write(state, folder->file[HISTORY], err));
     LKS_TRY(lks_summary_write(run, state, outcome, folder->file[SUMMARY], err));
+    /* No run fails for want of a report. */
+    lks_error ignored;
+    if (outcome == LKS_RUN_FINISHED ||
+        lks_report_write(run, state, outcome, NULL, folder->file[REPORT], &ignored) != LKS_OK)
+        unlink(folder->file[REPORT]);
     if (outcome == LKS_RUN_DIVERGED)
         unlink(folder->file[UNSAVED]);
     return outcome == LKS_RUN_FINISHED ? save_state(folder, run, state, &model->net, err) : LKS_OK;
@@ -194,4 +200,10 @@ lks_status lks_folder_save(lks_folder *folder, lks_run *run, lks_state *state, l
         status = save_files(folder, run, state, outcome, &model, err);
     lks_net_free(&model.net);
     return status == LKS_OK ? LKS_OK : LKS_ERR_RUN;
+}
+
+lks_status lks_folder_save_report(lks_folder *folder, const lks_run *run, const lks_state *state,
+                                  const lks_findings *findings, lks_error *err)
+{
+    return lks_report_write(run, state, LKS_RUN_FINISHED, findings, folder->file[REPORT], err);
 }

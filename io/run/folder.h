@@ -1,7 +1,7 @@
 /* A run's output folder. One rank holds it. Whenever a job is killed, each file in it is whole. */
 #ifndef LKS_IO_RUN_FOLDER_H
 #define LKS_IO_RUN_FOLDER_H
-#include "io/run/records.h"
+#include "io/report/report.h"
 
 typedef struct lks_folder lks_folder;
 
@@ -24,5 +24,8 @@ bool lks_folder_has_results(const lks_folder *folder);
 lks_status lks_folder_start_afresh(lks_folder *folder, lks_error *err);
 /* Writes the results and, unless the run has diverged or failed, the state. Changes neither `run` nor `state`. */
 lks_status lks_folder_save(lks_folder *folder, lks_run *run, lks_state *state, lks_outcome outcome, lks_error *err);
+/* After a finished run's save, which has removed the report of the unfinished one. */
+lks_status lks_folder_save_report(lks_folder *folder, const lks_run *run, const lks_state *state,
+                                  const lks_findings *findings, lks_error *err);
 
 #endif

@@ -17,6 +17,14 @@ lks_history_row lks_state_best(const lks_state *state)
     return (lks_history_row){.phase = 1, .val_loss = state->at.first_loss};
 }
 
+double lks_state_epochs_until(const lks_state *state, int64_t row)
+{
+    double epochs = 0;
+    for (int64_t i = 0; i <= row; i++)
+        epochs += i == row || state->history[i].phase != state->history[i + 1].phase ? state->history[i].epoch : 0;
+    return epochs;
+}
+
 static lks_status write_and_free(char *text, const char *path, lks_error *err)
 {
     lks_status status = text ? lks_file_replace(path, text, strlen(text), err) : lks_out_of_memory(err);

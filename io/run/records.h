@@ -7,6 +7,8 @@ typedef enum { LKS_RUN_UNFINISHED, LKS_RUN_FINISHED, LKS_RUN_DIVERGED, LKS_RUN_F
 
 /* The validation that gave the best net; epoch 0 of phase 1 if none has beaten the first net. */
 lks_history_row lks_state_best(const lks_state *state);
+/* The epochs of all phases, up to a row of the history; 0 for row -1. */
+double lks_state_epochs_until(const lks_state *state, int64_t row);
 
 /* Both replace the file atomically. */
 lks_status lks_history_write(const lks_state *state, const char *path, lks_error *err);

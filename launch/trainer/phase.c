@@ -15,8 +15,7 @@ bool lks_trainer_steps_locally(const lks_trainer *trainer)
     return trainer->config.options->local_steps > 1 && lks_dist_groups(trainer->dist) > 1;
 }
 
-/* Roughly, for the forward and backward passes. */
-static double operations_per_row(const lks_net *net)
+double lks_trainer_event_operations(const lks_net *net)
 {
     double operations = 0;
     for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
@@ -29,14 +28,14 @@ static double operations_per_row(const lks_net *net)
 
 static double operations_per_step(const lks_trainer *trainer, const lks_phase *phase)
 {
-    return operations_per_row(&trainer->run.model.net) * phase->batch_size / trainer->run.ranks;
+    return lks_trainer_event_operations(&trainer->run.model.net) * phase->batch_size / trainer->run.ranks;
 }
 
 /* A thread with less work than this in a step costs more at the barriers than it saves. */
 int lks_trainer_threads(const lks_net *net, double rows, int cores)
 {
     static const double least_operations = 5e6;
-    return (int)fmax(1, fmin(cores, operations_per_row(net) * rows / least_operations));
+    return (int)fmax(1, fmin(cores, lks_trainer_event_operations(net) * rows / least_operations));
 }
 
 static int thread_count(const lks_trainer *trainer, const lks_phase *phase)

@@ -67,7 +67,8 @@ static lks_status load_rows(lks_trainer *trainer, lks_error *err)
                                 .unshuffled = config->unshuffled,
                                 .validate_on_rank0 = config->validate_on_rank0,
                                 .memory = config->memory,
-                                .scratch = config->scratch};
+                                .scratch = config->scratch,
+                                .keeps_samples = config->reviewed};
     lks_team team = {lks_dist_reducer(trainer->dist), report_reading, trainer};
     lks_dist_doing(trainer->dist, "reading the data");
     LKS_TRY(lks_trainset_load(config->train, config->validation, &rows, &team, &trainer->set, err));

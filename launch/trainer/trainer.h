@@ -5,7 +5,7 @@
 #define LKS_LAUNCH_TRAINER_TRAINER_H
 #include "dist/dist.h"
 #include "io/data/trainset.h"
-#include "io/run/state.h"
+#include "io/report/report.h"
 
 typedef struct lks_trainer lks_trainer;
 
@@ -39,6 +39,7 @@ typedef struct {
     lks_dist_config dist;           /* less what the options say */
     int threads;                    /* 0 for as many of the rank's cores as the net can keep busy */
     bool validate_on_rank0, unshuffled;
+    bool reviewed; /* keep the samples that lks_trainer_review needs */
     int64_t memory;
     const char *scratch;
     lks_trainer_hooks hooks;
@@ -81,5 +82,7 @@ lks_status lks_trainer_run(lks_trainer *trainer, lks_error *err);
 bool lks_trainer_is_finished(const lks_trainer *trainer);
 /* On rank 0 alone. Copies the state; with `best_only`, which suits a failed run too, less the current blocks. */
 lks_status lks_trainer_capture(const lks_trainer *trainer, bool best_only, lks_state *copy, lks_error *err);
+/* Collective, after the last phase. Rank 0 gets the findings, and hooks.check may stop it. Every rank frees them. */
+lks_status lks_trainer_review(lks_trainer *trainer, lks_findings *findings, lks_error *err);
 
 #endif

@@ -79,7 +79,7 @@ START_TEST(the_summary_names_the_best_row)
     ck_assert_double_eq(lks_test_summary_number("run", "best_epoch"), 2 * (best + 1));
     ck_assert_double_eq(lks_test_summary_number("run", "train_events"), 240);
     ck_assert_double_eq(lks_test_summary_number("run", "ranks"), 1);
-    assert_exits(lks_test_shell("ls -A run | xargs"), 0, "best.xml history.csv state.h5 summary.json\n");
+    assert_exits(lks_test_shell("ls -A run | xargs"), 0, "best.xml history.csv report.html state.h5 summary.json\n");
 }
 END_TEST
 
