@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Times lockstep's data path through its command line. Needs numpy, h5py, GNU time and about 8 GB of disk.
 
-    bench/data.py [--lockstep build/lockstep] [--folder DIR] [load] [stream] [growth] [files] [csv]
+    bench/data.py [--lockstep build/lockstep] [--folder DIR] [load] [stream] [growth] [predict] [files] [csv]
 
 load    loading, against h5py reading the same columns into float32 arrays
 stream  2 GB in 8 class-sorted files under --memory 200M, against the same run in memory
 growth  time and memory of each command at ten times the data
+predict events a second from file to file, on one thread and on all, and the time to start
 files   10,000 shards under a limit of 1,024 open files
 csv     shard from CSV, against numpy.loadtxt
 
@@ -14,11 +15,13 @@ Files come from the page cache. The exit status is 1 if a target is missed.
 
 import argparse
 import csv
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -46,14 +49,14 @@ class Bench:
     folder: Path
     missed: bool = False
 
-    def run(self, *words: str, ranks: int = 1, open_files: int | None = None) -> Cost:
-        """One thread for each rank. The memory is the peak of the largest process."""
+    def run(self, *words: str, ranks: int = 1, threads: int = 1, open_files: int | None = None) -> Cost:
+        """The memory is the peak of the largest process."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         (self.folder / "out.h5").unlink(missing_ok=True)
         command = ["time", "-f", "%M", "-o", "peak"]
         command += ["prlimit", f"--nofile={open_files}"] if open_files else []
         command += ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-        command += [str(self.lockstep), *words] + ([] if words[0] == "shard" else ["--threads", "1"])
+        command += [str(self.lockstep), *words] + ([] if words[0] in ("shard", "inspect") else ["--threads", str(threads)])
         began = time.perf_counter()
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         return Cost(time.perf_counter() - began, int((self.folder / "peak").read_text()) * 1024 / 1e6)
@@ -162,20 +165,43 @@ def stream(bench: Bench, ranks: int = 1) -> None:
 
 
 def growth(bench: Bench) -> None:
-    costs: dict[str, list[Cost]] = {"train": [], "predict": [], "evaluate": [], "shard": []}
+    costs: dict[str, list[Cost]] = defaultdict(list)
     for stem, rows in ("small", 125_000), ("tenfold", 1_250_000):
         data = [*bench.sorted_files(stem, 8, rows), "--memory", "50M"]
+        for transforms in ("None", "N", "N,D,G"):
+            options = f"VarTransform={transforms}"
+            costs[f"load {transforms}"].append(bench.run("train", *data, "--dry-run", "--options", options))
         costs["train"].append(bench.train(*data))
         shutil.copy(bench.folder / "out" / "best.xml", bench.folder)
         costs["predict"].append(bench.run("predict", "best.xml", *data, "--out", "out.h5"))
         costs["evaluate"].append(bench.run("evaluate", "best.xml", *data))
         costs["shard"].append(bench.run("shard", *data, "--out", "out"))
+        costs["inspect"].append(bench.run("inspect", *(path.name for path in bench.folder.glob(f"{stem}-*.h5"))))
     for name, (small, large) in costs.items():
         bench.report(
-            f"growth {name:9} {small.seconds:5.2f} s to {large.seconds:5.2f} s ({large.seconds / small.seconds:.1f}x), "
+            f"growth {name:10} {small.seconds:5.2f} s to {large.seconds:5.2f} s ({large.seconds / small.seconds:.1f}x), "
             f"{small.megabytes:.0f} MB to {large.megabytes:.0f} MB",
             large.seconds < 13 * small.seconds and large.megabytes < small.megabytes + 50,
         )
+
+
+def predict(bench: Bench) -> None:
+    rows, cores = 4_000_000, len(os.sched_getaffinity(0))
+    bench.write("tiny.h5", partial(events, 1000))
+    bench.write("float32.h5", partial(events, rows))
+    bench.train("--data", "tiny.h5", "--options", "VarTransform=N")
+    shutil.copy(bench.folder / "out" / "best.xml", bench.folder)
+
+    def seconds(name: str, threads: int) -> float:
+        words = "predict", "best.xml", "--data", name, "--out", "out.h5"
+        return min(bench.run(*words, threads=threads).seconds for _ in range(3))
+
+    one, every = seconds("float32.h5", 1), seconds("float32.h5", cores)
+    bench.report(
+        f"predict: {rows / one / 1e6:.1f} M events/s on 1 thread, {rows / every / 1e6:.1f} M on {cores}; "
+        f"1,000 events take {seconds('tiny.h5', cores) * 1000:.0f} ms",
+        True,
+    )
 
 
 def files(bench: Bench) -> None:
@@ -204,6 +230,7 @@ def main() -> int:
         "load": load,
         "stream": partial(stream, ranks=args.ranks),
         "growth": growth,
+        "predict": predict,
         "files": files,
         "csv": table,
     }

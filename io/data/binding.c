@@ -1,5 +1,7 @@
 #include "io/data/binding.h"
 
+#include "io/data/writer.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,6 +41,7 @@ static lks_status check_lengths(lks_binding *b, lks_error *err)
 
 lks_status lks_binding_find(lks_binding *b, const lks_request *request, lks_error *err)
 {
+    LKS_TRY(lks_check_format_version(b->file.id, err));
     LKS_TRY(lks_inputs_find(&b->file, &request->inputs, &b->inputs, err));
     for (int use = 0; use < LKS_PURPOSES; use++) {
         if (!request->optional[use] || H5Lexists(b->file.id, defaults[use].name, H5P_DEFAULT) > 0)

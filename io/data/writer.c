@@ -12,6 +12,8 @@ struct lks_written_column {
     bool growing;
 };
 
+static const char VERSION_NAME[] = "lockstep_format";
+
 static lks_status cannot_write(const lks_writer *w, lks_error *err)
 {
     return lks_fail(err, LKS_ERR_RUN, "cannot write %s: %s", w->shown_as, lks_h5_cause().text);
@@ -22,12 +24,27 @@ lks_status lks_writer_open(lks_writer *w, const char *path, const char *shown_as
     *w = (lks_writer){.shown_as = shown_as};
     LKS_TRY(lks_h5_create(path, &w->file, err));
     hid_t scalar = H5Screate(H5S_SCALAR);
-    hid_t version = H5Acreate2(w->file, "lockstep_format", H5T_NATIVE_INT, scalar, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t version = H5Acreate2(w->file, VERSION_NAME, H5T_NATIVE_INT, scalar, H5P_DEFAULT, H5P_DEFAULT);
     lks_status status =
         H5Awrite(version, H5T_NATIVE_INT, &(int){LKS_DATA_FORMAT_VERSION}) < 0 ? cannot_write(w, err) : LKS_OK;
     lks_h5_close(&version);
     lks_h5_close(&scalar);
     return status;
+}
+
+lks_status lks_check_format_version(hid_t file, lks_error *err)
+{
+    int version = 0;
+    hid_t attribute = H5Aexists(file, VERSION_NAME) > 0 ? H5Aopen(file, VERSION_NAME, H5P_DEFAULT) : 0;
+    hid_t space = attribute > 0 ? H5Aget_space(attribute) : 0;
+    if (space > 0 && H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, H5T_NATIVE_INT, &version);
+    lks_h5_close(&space);
+    lks_h5_close(&attribute);
+    if (version > LKS_DATA_FORMAT_VERSION)
+        return lks_fail(err, LKS_ERR_INPUT, "a later lockstep wrote it, in format %d; this one reads format %d",
+                        version, LKS_DATA_FORMAT_VERSION);
+    return LKS_OK;
 }
 
 lks_status lks_writer_add(lks_writer *w, const lks_column_spec *spec, int64_t rows, lks_written_column **out,

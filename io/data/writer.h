@@ -37,4 +37,7 @@ int64_t lks_written_column_offset(const lks_written_column *column);
 /* Returns `so_far` if that is a failure, and otherwise whether all reached the file. */
 lks_status lks_writer_close(lks_writer *writer, lks_status so_far, lks_error *err);
 
+/* Refuses a file that a later version of the writer made. */
+lks_status lks_check_format_version(hid_t file, lks_error *err);
+
 #endif

@@ -45,6 +45,12 @@ class Guards(Case):
                 file["y"] = self.y
             self.refused("--data bad.h5", "bad.h5", words)
 
+    def test_a_shard_of_a_later_format(self):
+        self.shard("good.h5")
+        with h5py.File("shards/shard-00000.h5", "a") as file:
+            file.attrs["lockstep_format"] += 1
+        self.refused("--data shards/*.h5", "shard-00000.h5", "in format 2")
+
     def test_the_same_file_twice(self):
         os.symlink("good.h5", "link.h5")
         self.refused("--data good.h5 g*.h5", "good.h5 is given twice")
