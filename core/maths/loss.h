@@ -20,41 +20,44 @@ LKS_FN lks_num lks_output_loss(lks_loss loss, lks_num z, lks_num target, lks_num
     return lks_log_one_plus(small) + ((z + size) / 2 - target * z);
 }
 
-#if LKS_LANES == 1
-LKS_FN lks_real lks_softmax_loss(const lks_real *z, int outputs, int truth, lks_real weight, lks_real *dz)
+/* 1 where the class index is k, else 0. */
+LKS_FN lks_num lks_is_class(lks_num truth, int k)
 {
-    lks_real top = z[0], total = 0;
-    for (int k = 1; k < outputs; k++)
-        top = z[k] > top ? z[k] : top;
+    return lks_if_greater(lks_abs(truth - (lks_real)k), lks_splat((lks_real)0.5), lks_splat(0), lks_splat(1));
+}
+
+LKS_FN lks_num lks_softmax_loss(const lks_num *z, int outputs, lks_num truth, lks_num weight, lks_num *dz)
+{
+    lks_num top = z[0], right = z[0], total = lks_splat(0);
+    for (int k = 1; k < outputs; k++) {
+        top = lks_at_least(top, z[k]);
+        right = lks_if_greater(lks_is_class(truth, k), lks_splat(0), z[k], right);
+    }
     for (int k = 0; k < outputs; k++) {
-        lks_real share = LKS_LIBM(exp)(z[k] - top);
+        lks_num share = lks_exp(z[k] - top);
         total += share;
         if (dz)
             dz[k] = share;
     }
-    if (dz) {
-        for (int k = 0; k < outputs; k++)
-            dz[k] = weight * (dz[k] / total - (lks_real)(k == truth));
-    }
-    return weight * (LKS_LIBM(log)(total) + (top - z[truth]));
+    for (int k = 0; dz && k < outputs; k++)
+        dz[k] = weight * (dz[k] / total - lks_is_class(truth, k));
+    return weight * (lks_log(total) + (top - right));
 }
 
-/* `labels` holds the class index or the targets. `dz` may be NULL, and must not be `z`. */
-LKS_FN lks_real lks_event_loss(lks_loss loss, lks_task task, const lks_real *z, int outputs, const lks_real *labels,
-                               lks_real weight, lks_real *dz)
+/* Each lane is an event. `labels` holds the class index or the targets. `dz` may be NULL, and must not be `z`. */
+LKS_FN lks_num lks_event_loss(lks_loss loss, lks_task task, const lks_num *z, int outputs, const lks_num *labels,
+                              lks_num weight, lks_num *dz)
 {
     if (loss == LKS_MUTUALEXCLUSIVE)
-        return lks_softmax_loss(z, outputs, (int)labels[0], weight, dz);
-    lks_real total = 0;
+        return lks_softmax_loss(z, outputs, labels[0], weight, dz);
+    lks_num total = lks_splat(0), slope;
     weight /= (lks_real)outputs;
     for (int k = 0; k < outputs; k++) {
-        lks_real target = task == LKS_MULTICLASS ? (lks_real)((int)labels[0] == k) : labels[k], slope;
-        total += lks_output_loss(loss, z[k], target, &slope);
+        total += lks_output_loss(loss, z[k], task == LKS_MULTICLASS ? lks_is_class(labels[0], k) : labels[k], &slope);
         if (dz)
             dz[k] = weight * slope;
     }
     return weight * total;
 }
-#endif
 
 #endif

@@ -37,6 +37,12 @@ LKS_FN lks_num lks_log_one_plus(lks_num x)
     return LKS_LIBM(log)(1 + x);
 }
 
+/* For x of 1 or more. */
+LKS_FN lks_num lks_log(lks_num x)
+{
+    return LKS_LIBM(log)(x);
+}
+
 LKS_FN lks_num lks_tanh(lks_num x)
 {
     return LKS_LIBM(tanh)(x);

@@ -79,7 +79,8 @@ static void forward(const lks_call *call, lks_worker *worker, int64_t first, int
                                     .b = lks_matrix_of(worker, &op->weights, 0),
                                     .c = lks_matrix_of(worker, &op->out[0], e),
                                     .bias = lks_at(worker, &op->bias, 0, 0),
-                                    .activation = op->activation},
+                                    .activation = op->activation,
+                                    .fetcher = &worker->fetcher},
                      worker->scratch);
 }
 
@@ -98,7 +99,8 @@ static void filter_gradient(const lks_call *call, lks_worker *worker, int64_t fi
                          .a_depth.table = conv->windows,
                          .b = lks_matrix_of(worker, &op->in[1], e),
                          .c = sums,
-                         .accumulate = true};
+                         .accumulate = true,
+                         .fetcher = &worker->fetcher};
         lks_multiply(&p, worker->scratch);
         lks_sum_columns(p.b, lks_from(sums, p.rows, 0).values, true, p.depth, p.columns);
     }
@@ -191,7 +193,8 @@ static void backward_event(const lks_call *call, lks_worker *worker, int64_t eve
                      .a_rows.table = conv->windows,
                      .a_depth.table = conv->taps,
                      .b = turned_weights(call, worker),
-                     .activation = op->activation};
+                     .activation = op->activation,
+                     .fetcher = &worker->fetcher};
     for (int64_t n = 0; n < phase_count(w); n++) {
         phase f = phase_at(w, n);
         /* A product takes pixels that lie evenly: one line of the phase, or with no stride all of them. */

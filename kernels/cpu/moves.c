@@ -1,7 +1,7 @@
 /* Kernels that only move values. */
 #include "kernels/cpu/simd.h"
 
-enum { LINE = 16, FETCHED = 32 * LINE }; /* floats */
+enum { FETCHED = 32 * LKS_LINE }; /* floats */
 
 LKS_FN void copy_in_pieces(const float *from, float *to, int64_t count, int64_t piece)
 {
@@ -54,6 +54,11 @@ LKS_FN void transpose_square(lks_matrix from, lks_matrix to, int64_t rows, int64
 
 void lks_transpose(lks_matrix from, lks_matrix to, int64_t rows, int64_t width)
 {
+    if (rows == 1 || width == 1) {
+        for (int64_t i = 0, step = rows == 1 ? 1 : from.stride, hop = rows == 1 ? to.stride : 1; i < rows * width; i++)
+            to.values[i * hop] = from.values[i * step];
+        return;
+    }
     for (int64_t row = 0; row < rows; row += LKS_LANES) {
         for (int64_t c = 0; c < width; c += LKS_LANES) {
             lks_matrix source = {from.values + row * from.stride + c, from.stride},
@@ -82,7 +87,7 @@ static void gather(const lks_call *call, lks_worker *worker, int64_t first, int6
     int64_t width = worker->row_width, input_width = call->op.out[0].width, label_width = call->op.out[1].width;
     for (int64_t e = first; e < last; e++) {
         const float *row = worker->rows + (picks ? picks[e] : e) * width;
-        for (int64_t c = 0; picks && e + 2 < worker->step->rows && c < lks_min(width, FETCHED); c += LINE)
+        for (int64_t c = 0; picks && e + 2 < worker->step->rows && c < lks_min(width, FETCHED); c += LKS_LINE)
             __builtin_prefetch(worker->rows + picks[e + 2] * width + c);
         copy_values(row, lks_next_row(&inputs), input_width);
         if (label_width > 0)

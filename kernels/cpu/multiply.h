@@ -25,6 +25,7 @@ typedef struct {
     bool b_transposed, accumulate;
     bool paired; /* `a` and `b` hold pairs of BF16 */
     lks_activation activation;
+    lks_fetcher *fetcher; /* may be NULL */
 } lks_product;
 
 /* A panel is the columns that a tile holds in registers. */

@@ -53,7 +53,8 @@ static void sum_gradient(const lks_call *call, lks_worker *worker, gradient_part
                      .b = lks_matrix_of(worker, &op->in[1], first),
                      .c = lks_from(part.weights, part.row, 0),
                      .accumulate = accumulate,
-                     .paired = call->paired};
+                     .paired = call->paired,
+                     .fetcher = &worker->fetcher};
     (p.paired ? multiply_pairs : lks_multiply)(&p, worker->scratch);
     if (op->out[1].space != LKS_NOWHERE)
         lks_sum_columns(lks_from(p.b, 0, part.column), part.bias + part.column, accumulate, depth, part.columns);

@@ -101,7 +101,8 @@ static void product(const lks_call *call, lks_worker *worker, int64_t first, int
                      .b_transposed = op->transposed && !call->details,
                      .accumulate = op->accumulate,
                      .paired = call->paired,
-                     .activation = op->activation};
+                     .activation = op->activation,
+                     .fetcher = &worker->fetcher};
     (p.paired ? multiply_pairs : lks_multiply)(&p, worker->scratch);
 }
 

@@ -5,7 +5,7 @@
 #include "core/maths/activation.h"
 
 /* Each row's address takes a general register. */
-enum { MAX_ROWS = 8, LINE = 16 };
+enum { MAX_ROWS = 8 };
 
 /* Beside the sums: a row of `b`, a value of `a` and, without fused multiply-add, their product. */
 LKS_FN int rows_that_fit(int vectors)
@@ -73,13 +73,16 @@ LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first
 {
     int64_t tail = p->columns - (int64_t)(vectors - 1) * LKS_LANES;
     bool finished = true;
+    lks_fetcher *fetcher = lks_fetch_chances(p->fetcher, count);
     for (int64_t t = 0; t < count; t++, first += rows) {
+        if (fetcher)
+            lks_fetch_some(fetcher);
         tile sum;
         EACH_SUM
         sum[i][v] = p->bias ? lks_load(p->bias + (int64_t)v * LKS_LANES) : lks_splat(0);
         if (p->accumulate || p->slope.values)
             ACROSS(from_row(p->slope.values ? &p->slope : &p->c, first), __builtin_prefetch(at));
-        int64_t fetched = ahead && t * LINE < p->columns ? ahead + t * LINE : 0;
+        int64_t fetched = ahead && t * LKS_LINE < p->columns ? ahead + t * LKS_LINE : 0;
         if (LKS_HAS_PAIRS && p->paired)
             sum_tile(p, rows, vectors, true, first, fetched, sum);
         else
@@ -118,7 +121,7 @@ void lks_run_tiles(const lks_product *panel, int64_t ahead)
     tile_kernel *const *kernel = &kernels[(int64_t)(vectors - 1) * MAX_ROWS + height - 1];
     bool finished = kernel[0](panel, 0, tall, ahead);
     if (tall < count)
-        kernel[-1](panel, tall * height, count - tall, ahead ? ahead + tall * LINE : 0);
+        kernel[-1](panel, tall * height, count - tall, ahead ? ahead + tall * LKS_LINE : 0);
     if (!finished)
         lks_finish_rows(panel->activation, panel->slope, panel->c, panel->rows, panel->columns);
 }

@@ -192,6 +192,14 @@ LKS_FN lks_num lks_log_one_plus(lks_num x)
     return s * sum;
 }
 
+/* For x of 1 or more, or NaN. */
+LKS_FN lks_num lks_log(lks_num x)
+{
+    lks_ints exponent = ((lks_ints)x >> 23) - 127;
+    lks_num fraction = (lks_num)((lks_bits)x - ((lks_bits)exponent << 23));
+    return __builtin_convertvector(exponent, lks_num) * (float)M_LN2 + lks_log_one_plus(fraction - 1) + (x - x);
+}
+
 LKS_FN lks_num lks_tanh(lks_num x)
 {
     lks_num whole, part = lks_split_power(x * (float)(2 * M_LOG2E), &whole);

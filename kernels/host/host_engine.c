@@ -65,6 +65,7 @@ static lks_status train(lks_engine *self, const lks_feed *feed, lks_error *err)
             lks_run_pass(&engine->team, worker, &engine->train);
             lks_run_update(&engine->team, worker);
         }
+        worker->fetcher.next = worker->fetcher.end = NULL;
         set_float_mode(mode, false);
     }
     return LKS_OK;

@@ -2,6 +2,7 @@
 #ifndef LKS_KERNELS_HOST_KERNELS_H
 #define LKS_KERNELS_HOST_KERNELS_H
 #include "core/engine.h"
+#include "kernels/host/fetch.h"
 
 /* One more space: each thread's own. */
 #define LKS_PRIVATE LKS_SPACE_COUNT
@@ -16,6 +17,7 @@ typedef struct lks_worker {
     const int32_t *next_picks; /* the next step's, if it has as many; else NULL */
     int32_t row_width;
     int64_t tile_start; /* the event that buffers in LKS_PRIVATE start with */
+    lks_fetcher fetcher;
     int index, count;
     const struct lks_worker *team;
     double loss, square;

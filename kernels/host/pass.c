@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-enum { LINE = 16, FETCH_LIMIT = 1 << 16 }; /* floats */
-
 void lks_team_barrier(const lks_worker *worker)
 {
     if (worker->count > 1) {
@@ -51,29 +49,10 @@ static void finish(lks_team *team, lks_worker *worker, const lks_call *call)
     }
 }
 
-/* Picked rows lie far apart, where the processor cannot foresee them. So the next tile's, or the next step's, are
- * fetched a few at a time, and this one's arithmetic hides the wait. */
-typedef struct {
-    const int32_t *next, *end;
-    int64_t at_once;
-} fetcher;
-
-/* Unless it is inlined, GCC drops a function that only prefetches. */
-LKS_FN void fetch_some(const lks_worker *worker, fetcher *f)
+static void fetch_ahead(lks_worker *worker, const int32_t *picks, int64_t first, int64_t last)
 {
-    for (int64_t left = f->at_once; left > 0 && f->next < f->end; left--, f->next++) {
-        const float *row = worker->rows + (int64_t)*f->next * worker->row_width;
-        for (int64_t c = 0; c < worker->row_width - 1; c += LINE)
-            __builtin_prefetch(row + c, 0, 2);
-        __builtin_prefetch(row + worker->row_width - 1, 0, 2);
-    }
-}
-
-static fetcher fetcher_of(const lks_worker *worker, const int32_t *picks, int64_t first, int64_t last, int64_t calls)
-{
-    if (!picks || (last - first) * worker->row_width > FETCH_LIMIT)
-        return (fetcher){0};
-    return (fetcher){picks + first, picks + last, lks_div_up(last - first, calls)};
+    if (picks)
+        lks_fetch_start(&worker->fetcher, worker->rows, worker->row_width, picks + first, last - first);
 }
 
 /* Calls from `call` to `end`, and events from `first` to `last`. */
@@ -99,10 +78,9 @@ static void begin_calls(lks_team *team, lks_worker *worker, block b)
     }
 }
 
-static void run_events(lks_worker *worker, block b, fetcher *ahead)
+static void run_events(lks_worker *worker, block b)
 {
     for (const lks_call *run = b.call; run < b.end; run = run_end(run)) {
-        fetch_some(worker, ahead);
         int64_t at_once = run->run_length > 0 ? 1 : b.last - b.first;
         for (int64_t event = b.first; event < b.last; event += at_once) {
             for (const lks_call *call = run; call < run_end(run); call++) {
@@ -128,9 +106,9 @@ static void run_stage(lks_team *team, lks_worker *worker, block stage, int64_t t
     for (block b = stage; b.first < stage.last; b.first = b.last) {
         worker->tile_start = b.first;
         b.last = lks_min(stage.last, b.first + tile);
-        fetcher ahead = fetcher_of(worker, gathers ? worker->picks : NULL, b.last, lks_min(stage.last, b.last + tile),
-                                   b.end - b.call);
-        run_events(worker, b, &ahead);
+        if (gathers)
+            fetch_ahead(worker, worker->picks, b.last, lks_min(stage.last, b.last + tile));
+        run_events(worker, b);
     }
     finish_calls(team, worker, stage);
 }
@@ -140,7 +118,8 @@ void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedu
     const lks_call *stop = schedule->call + schedule->call_count;
     block b = {schedule->call, NULL, lks_share_start(worker->step->rows, worker->index, worker->count),
                lks_share_start(worker->step->rows, worker->index + 1, worker->count)};
-    fetcher ahead = fetcher_of(worker, worker->next_picks, b.first, b.last, schedule->call_count);
+    if (schedule->tile == 0)
+        fetch_ahead(worker, worker->next_picks, b.first, b.last);
     for (; b.call < stop; b.call = b.end) {
         b.end = run_end(b.call);
         if (schedule->tile > 0) {
@@ -149,7 +128,7 @@ void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedu
             run_stage(team, worker, b, schedule->tile);
         } else {
             begin_calls(team, worker, b);
-            run_events(worker, b, &ahead);
+            run_events(worker, b);
             finish_calls(team, worker, b);
         }
     }
