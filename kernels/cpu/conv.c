@@ -1,67 +1,45 @@
 /* Direct convolution. The micro-kernel reads an image's windows in place, through two tables of offsets: where each
  * window starts, and where each of its values lies from there. Only an image that needs a border of zeros is copied. */
-#include "kernels/cpu/multiply.h"
+#include "kernels/cpu/conv.h"
 
 #include <stdlib.h>
 
-/* An image of height x width pixels, `top` and `left` pixels into a frame of zeros. */
 typedef struct {
-    int64_t height, width, channels, top, left, frame_height, frame_width;
-} framing;
-
-typedef struct {
-    framing image;
-    int64_t frame, weights; /* in LKS_PRIVATE; no frame if -1 */
+    lks_frame image;
+    int64_t weights; /* in LKS_PRIVATE */
     int64_t *windows, *taps;
     int64_t tables[];
 } convolution;
 
-static convolution *allocate(lks_call *call, lks_setup *setup, framing image, int64_t windows, int64_t taps)
+static convolution *allocate(lks_call *call, lks_setup *setup, lks_frame image, int64_t windows, int64_t taps)
 {
     convolution *conv = call->details = malloc(sizeof *conv + (size_t)(windows + taps) * sizeof(int64_t));
     if (!conv)
         return NULL;
-    int64_t pixels = image.frame_height * image.frame_width;
-    *conv = (convolution){image, -1, -1, conv->tables, conv->tables + windows};
-    if (pixels > image.height * image.width)
-        conv->frame = lks_reserve_private(setup, pixels * image.channels);
+    *conv = (convolution){image, -1, conv->tables, conv->tables + windows};
+    lks_reserve_frame(&conv->image, setup);
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH);
     return conv;
 }
 
-static int64_t pixel_offset(const framing *image, int64_t row, int64_t column)
-{
-    return (row * image->frame_width + column) * image->channels;
-}
-
 static const float *framed_input(const lks_call *call, const lks_worker *worker, int64_t event)
 {
-    const convolution *conv = call->details;
-    const framing *image = &conv->image;
-    float *pixels = lks_at(worker, &call->op.in[0], event, 0);
-    if (conv->frame < 0)
-        return pixels;
-    float *frame = lks_private(worker, conv->frame);
-    int64_t line = image->width * image->channels;
-    lks_copy_rows((lks_matrix){pixels, line},
-                  (lks_matrix){frame + pixel_offset(image, image->top, image->left), pixel_offset(image, 1, 0)},
-                  image->height, line);
-    return frame;
+    return lks_framed(&((const convolution *)call->details)->image, worker, lks_at(worker, &call->op.in[0], event, 0));
 }
 
 static bool prepare_forward(lks_call *call, lks_setup *setup)
 {
     const lks_window *w = &call->op.window;
-    framing image = {
+    lks_frame image = {
         w->in_h, w->in_w, call->op.in[0].width, w->pad_h, w->pad_w, w->in_h + 2 * w->pad_h, w->in_w + 2 * w->pad_w};
     int64_t pixels = (int64_t)w->out_h * w->out_w, line = w->filter_w * image.channels;
     convolution *conv = allocate(call, setup, image, pixels, w->filter_h * line);
     if (!conv)
         return false;
     for (int64_t p = 0; p < pixels; p++)
-        conv->windows[p] = pixel_offset(&image, p / w->out_w * w->stride_h, p % w->out_w * w->stride_w);
+        conv->windows[p] = lks_frame_offset(&image, p / w->out_w * w->stride_h, p % w->out_w * w->stride_w);
     for (int64_t k = 0; k < w->filter_h * line; k++)
-        conv->taps[k] = pixel_offset(&image, k / line, 0) + k % line;
+        conv->taps[k] = lks_frame_offset(&image, k / line, 0) + k % line;
     return true;
 }
 
@@ -144,8 +122,8 @@ static lks_matrix turned_weights(const lks_call *call, const lks_worker *worker)
 static bool prepare_backward(lks_call *call, lks_setup *setup)
 {
     const lks_window *w = &call->op.window;
-    framing image = {w->out_h, w->out_w, call->op.in[0].width, .top = (w->filter_h - 1) / w->stride_h,
-                     .left = (w->filter_w - 1) / w->stride_w};
+    lks_frame image = {w->out_h, w->out_w, call->op.in[0].width, .top = (w->filter_h - 1) / w->stride_h,
+                       .left = (w->filter_w - 1) / w->stride_w};
     image.frame_height = image.top + lks_max(w->out_h, (w->in_h - 1 + w->pad_h) / w->stride_h + 1);
     image.frame_width = image.left + lks_max(w->out_w, (w->in_w - 1 + w->pad_w) / w->stride_w + 1);
     int64_t depth = (int64_t)w->filter_h * w->filter_w * image.channels;
@@ -159,10 +137,10 @@ static bool prepare_backward(lks_call *call, lks_setup *setup)
         int64_t top = image.top + (f.y.first_pixel + w->pad_h) / w->stride_h;
         int64_t left = image.left + (f.x.first_pixel + w->pad_w) / w->stride_w;
         for (int64_t p = 0; p < f.y.pixels * f.x.pixels; p++)
-            *window++ = pixel_offset(&image, top + p / f.x.pixels, left + p % f.x.pixels);
+            *window++ = lks_frame_offset(&image, top + p / f.x.pixels, left + p % f.x.pixels);
         for (int64_t t = 0; t < f.y.taps * f.x.taps; t++) {
             for (int64_t c = 0; c < image.channels; c++)
-                *tap++ = c - pixel_offset(&image, t / f.x.taps, t % f.x.taps);
+                *tap++ = c - lks_frame_offset(&image, t / f.x.taps, t % f.x.taps);
         }
     }
     return true;
@@ -218,8 +196,19 @@ static void backward(const lks_call *call, lks_worker *worker, int64_t first, in
         backward_event(call, worker, e);
 }
 
+static const lks_kernel *choose(const lks_op *op, const lks_kernel *usual)
+{
+    bool convolves = op->kind == LKS_OP_CONV || op->kind == LKS_OP_CONV_DATA || op->kind == LKS_OP_CONV_FILTER;
+    if (convolves && lks_winograd_wins(op))
+        return op->kind == LKS_OP_CONV_FILTER ? &lks_winograd_filter : &lks_winograd_convolution;
+    if (convolves && lks_sideways_wins(op))
+        return op->kind == LKS_OP_CONV_FILTER ? &lks_sideways_filter : &lks_sideways_convolution;
+    return usual;
+}
+
 void lks_install_convolutions(lks_kernels *kernels)
 {
+    kernels->choose = choose;
     kernels->kernel[LKS_OP_CONV] = (lks_kernel){.prepare = prepare_forward, .events = forward};
     kernels->kernel[LKS_OP_CONV_DATA] =
         (lks_kernel){.prepare = prepare_backward, .begin = turn_weights, .events = backward};

@@ -81,6 +81,26 @@ void lks_finish_rows(lks_activation activation, lks_matrix slope, lks_matrix val
                      &values, rows, width);
 }
 
+/* Narrow rows are joined, and a vector that they share is repeated to match. Returns how many rows are done. */
+static int64_t map_joined(const lks_op *op, const lks_matrix *in, lks_matrix out, int64_t rows, int64_t width)
+{
+    int64_t together = lks_rows_together(rows, width);
+    float repeated[LKS_OP_INPUTS][2 * LKS_LANES * LKS_LANES];
+    lks_matrix joined[LKS_OP_INPUTS] = {{0}};
+    if (together == 1 || out.stride != width || op->out[1].space != LKS_NOWHERE)
+        return 0;
+    for (int i = 0; i < LKS_OP_INPUTS && in[i].values; i++) {
+        if (in[i].stride == 0)
+            lks_copy_rows(in[i], (lks_matrix){repeated[i], width}, together, width);
+        else if (in[i].stride != width)
+            return 0;
+        joined[i] = (lks_matrix){in[i].stride == 0 ? repeated[i] : in[i].values, in[i].stride * together};
+    }
+    out.stride *= together;
+    lks_map_rows(op->map, op->activation, joined, &out, rows / together, width * together);
+    return rows / together * together;
+}
+
 static void map(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
@@ -89,8 +109,13 @@ static void map(const lks_call *call, lks_worker *worker, int64_t first, int64_t
         in[i] = lks_matrix_of(worker, &op->in[i], first);
     for (int i = 0; i < LKS_OP_OUTPUTS; i++)
         out[i] = lks_matrix_of(worker, &op->out[i], first);
-    lks_map_rows(op->map, op->activation, in, out, lks_row_count(worker, op, &op->out[0], first, last),
-                 op->out[0].width);
+    int64_t rows = lks_row_count(worker, op, &op->out[0], first, last), width = op->out[0].width;
+    int64_t done = map_joined(op, in, out[0], rows, width);
+    for (int i = 0; done > 0 && i < LKS_OP_INPUTS; i++)
+        in[i] = lks_from(in[i], done, 0);
+    out[0] = lks_from(out[0], done, 0);
+    if (done < rows)
+        lks_map_rows(op->map, op->activation, in, out, rows - done, width);
 }
 
 static void dropout(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)

@@ -55,7 +55,7 @@ static void run_blocks(lks_product *p, float *scratch)
         p->b = (lks_matrix){scratch, width};
         p->b_transposed = false;
     }
-    bool packs = p->b_transposed || (!small && p->b.stride > LKS_PANEL && p->rows >= WORTH_PACKING);
+    bool packs = p->b_transposed || (scratch && !small && p->b.stride > LKS_PANEL && p->rows >= WORTH_PACKING);
     int64_t block = small ? SHORT_BLOCK : LONG_BLOCK;
     for (int64_t first = 0, last; first < p->rows; first = last) {
         last = p->rows - first < block * 3 / 2 ? p->rows : first + block;
@@ -85,7 +85,7 @@ void lks_multiply(const lks_product *product, float *scratch)
 {
     if (product->rows == 0)
         return;
-    int64_t limit = product->a_depth.stride > 1 ? STRIDED_DEPTH : LKS_MAX_DEPTH;
+    int64_t limit = product->a_depth.stride >= LKS_LINE ? STRIDED_DEPTH : LKS_MAX_DEPTH;
     int64_t count = product->depth <= limit ? 1 : lks_div_up(product->depth, limit);
     for (int64_t n = 0; n < count; n++) {
         lks_product p = *product;

@@ -3,9 +3,11 @@
 
 #include <stdlib.h>
 
-static void pool_pixel(const lks_window *w, const float *in, int64_t channels, float *out, float *places)
+/* `count` neighbouring outputs: a pixel's or, with no stride, a whole line's. */
+LKS_FN void pool_values(const lks_window *w, const float *in, int64_t channels, int64_t count, float *out,
+                        float *places)
 {
-    for (int64_t c = 0; c < channels; c += LKS_LANES) {
+    for (int64_t c = 0; c < count; c += LKS_LANES) {
         lks_num best = lks_load(in + c), place = lks_splat(0), tap = lks_splat(0);
         for (int64_t y = 0; y < w->filter_h; y++) {
             for (int64_t x = 0; x < w->filter_w; x++, tap += 1) {
@@ -14,26 +16,35 @@ static void pool_pixel(const lks_window *w, const float *in, int64_t channels, f
                 best = lks_at_least(best, value);
             }
         }
-        lks_store_some(out + c, best, channels - c);
+        lks_store_some(out + c, best, count - c);
         if (places)
-            lks_store_some(places + c, place, channels - c);
+            lks_store_some(places + c, place, count - c);
     }
 }
 
-static void pool(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
+LKS_FN void pool_by(lks_window w, const lks_op *op, lks_worker *worker, int64_t first, int64_t last)
 {
-    const lks_op *op = &call->op;
-    const lks_window w = op->window;
-    int64_t channels = op->in[0].width;
+    int64_t channels = op->in[0].width, pixels = w.stride_w == 1 ? w.out_w : 1;
     for (int64_t e = first; e < last; e++) {
         const float *in = lks_at(worker, &op->in[0], e, 0);
         float *out = lks_at(worker, &op->out[0], e, 0), *places = lks_at(worker, &op->out[1], e, 0);
         for (int64_t y = 0, at = 0; y < w.out_h; y++) {
-            for (int64_t x = 0; x < w.out_w; x++, at += channels)
-                pool_pixel(&w, in + (y * w.stride_h * w.in_w + x * w.stride_w) * channels, channels, out + at,
-                           places ? places + at : NULL);
+            for (int64_t x = 0; x < w.out_w; x += pixels, at += pixels * channels)
+                pool_values(&w, in + (y * w.stride_h * w.in_w + x * w.stride_w) * channels, channels, pixels * channels,
+                            out + at, places ? places + at : NULL);
         }
     }
+}
+
+/* The usual window gets loops of its own. */
+static void pool(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
+{
+    lks_window w = call->op.window;
+    if (w.filter_h == 2 && w.filter_w == 2)
+        pool_by((lks_window){w.in_h, w.in_w, w.out_h, w.out_w, 2, 2, w.stride_h, w.stride_w}, &call->op, worker, first,
+                last);
+    else
+        pool_by(w, &call->op, worker, first, last);
 }
 
 /* A window that covers a pixel, and the pixel's place in it. Each pixel's list ends with an offset of -1. Gathering

@@ -47,6 +47,13 @@ LKS_FN int64_t lks_spaced(int64_t width)
     return lks_round_up(width, LKS_ALIGN) | LKS_ALIGN;
 }
 
+/* How many tightly packed rows to take as one, so that they fill whole vectors; 1 if that gains little. */
+LKS_FN int64_t lks_rows_together(int64_t rows, int64_t width)
+{
+    int64_t together = LKS_LANES >> __builtin_ctzll((uint64_t)width | LKS_LANES);
+    return width < LKS_LANES + LKS_LANES && rows >= 8 * together ? together : 1;
+}
+
 LKS_FN void lks_need_scratch(lks_setup *setup, int64_t count)
 {
     setup->scratch_size = lks_max(setup->scratch_size, count);

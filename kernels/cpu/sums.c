@@ -47,6 +47,22 @@ LKS_FN void add_band(const float *a, const float *b, int64_t a_stride, int64_t b
     *paired += WIDEN(products + other_products) + WIDEN(a_first) * WIDEN(b_sum) + WIDEN(b_first) * a_total;
 }
 
+/* Each row holds `together` rows of `width`. */
+static void add_norm_sums(lks_matrix a, lks_matrix b, int64_t rows, int64_t width, int64_t together, double *sums)
+{
+    for (int64_t c = 0, column = 0; c < width * together; c += LKS_LANES) {
+        doubles plain = {0}, paired = {0};
+        for (int64_t top = 0; top < rows; top += BAND)
+            add_band(a.values + top * a.stride + c, b.values + top * b.stride + c, a.stride, b.stride,
+                     lks_min(BAND, rows - top), &plain, &paired);
+        for (int64_t lane = 0, lanes = lks_min(LKS_LANES, width * together - c); lane < lanes; lane++) {
+            sums[column] += plain[lane];
+            sums[width + column] += paired[lane];
+            column = column + 1 < width ? column + 1 : 0;
+        }
+    }
+}
+
 static void norm_sums(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
@@ -55,16 +71,12 @@ static void norm_sums(const lks_call *call, lks_worker *worker, int64_t first, i
     int64_t rows = lks_row_count(worker, op, &op->in[0], first, last), width = op->in[0].width;
     double *sums = lks_partial_sums(call, worker, LKS_FP32);
     sums[2 * width] += (double)rows;
-    for (int64_t c = 0; c < width; c += LKS_LANES) {
-        doubles plain = {0}, paired = {0};
-        for (int64_t top = 0; top < rows; top += BAND)
-            add_band(a.values + top * a.stride + c, b.values + top * b.stride + c, a.stride, b.stride,
-                     lks_min(BAND, rows - top), &plain, &paired);
-        for (int64_t lane = 0; lane < LKS_LANES && c + lane < width; lane++) {
-            sums[c + lane] += plain[lane];
-            sums[width + c + lane] += paired[lane];
-        }
-    }
+    int64_t together = a.stride == width && b.stride == width ? lks_rows_together(rows, width) : 1;
+    int64_t joined = rows / together * together;
+    add_norm_sums((lks_matrix){a.values, a.stride * together}, (lks_matrix){b.values, b.stride * together},
+                  rows / together, width, together, sums);
+    if (joined < rows)
+        add_norm_sums(lks_from(a, joined, 0), lks_from(b, joined, 0), rows - joined, width, 1, sums);
 }
 
 void lks_install_sums(lks_kernels *kernels)

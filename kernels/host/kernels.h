@@ -29,12 +29,12 @@ typedef struct lks_kernel lks_kernel;
 typedef struct {
     lks_op op;
     const lks_kernel *kernel;
-    int64_t partial; /* where in LKS_PRIVATE a thread keeps its share of a sum over events, in reals */
-    size_t partial_bytes;
-    void *details;      /* the kernel's own, from malloc */
-    bool paired;        /* its operands are rounded to BF16 */
-    int run_length;     /* of the calls from this one that take an event at a time through all of them; else 0 */
-    int64_t final_from; /* after this call the gradient is final from here on; else -1 */
+    int64_t partial;      /* where in LKS_PRIVATE a thread keeps its share of a sum over events, in reals */
+    size_t partial_bytes; /* `prepare` may change it, if `finish` is its own too */
+    void *details;        /* the kernel's own, from malloc */
+    bool paired;          /* its operands are rounded to BF16 */
+    int run_length;       /* of the calls from this one that take an event at a time through all of them; else 0 */
+    int64_t final_from;   /* after this call the gradient is final from here on; else -1 */
 } lks_call;
 
 /* What `prepare` may see and ask for. Sizes are in reals. */
@@ -81,6 +81,8 @@ typedef struct {
     int64_t cache_size;      /* reals of activations to keep in it, as kernels/host/tiling.h says; 0 not to try */
     lks_kernel kernel[LKS_OP_KIND_COUNT];
     lks_kernel outer_by_tiles; /* OUTER with a partial sum like CONV_FILTER's; needed with a cache_size */
+    /* Unless NULL, may name a kernel that suits an operation's shape better. */
+    const lks_kernel *(*choose)(const lks_op *op, const lks_kernel *usual);
     void (*update)(const lks_update_job *job, lks_worker *worker);
     /* The squared length of the sum of the parts. */
     double (*square)(lks_parts parts, int64_t first, int64_t last);

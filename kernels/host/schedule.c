@@ -58,12 +58,14 @@ bool lks_schedule_build(lks_schedule *schedule, const lks_plan *plan, const lks_
     for (lks_call *call = schedule->call; call < schedule->call + schedule->call_count; call++) {
         if (schedule->tile > 0 && call->op.kind == LKS_OP_OUTER)
             call->kernel = &kernels->outer_by_tiles;
+        if (kernels->choose)
+            call->kernel = kernels->choose(&call->op, call->kernel);
         call->partial_bytes = partial_bytes(call, kernels->precision);
+        if (call->kernel->prepare && !call->kernel->prepare(call, setup))
+            return false;
         if (call->partial_bytes > 0)
             call->partial =
                 lks_reserve_private(setup, (int64_t)(call->partial_bytes / lks_real_size(kernels->precision)));
-        if (call->kernel->prepare && !call->kernel->prepare(call, setup))
-            return false;
     }
     return true;
 }

@@ -6,8 +6,9 @@
 
 enum {
     OPERAND_COUNT = LKS_OP_INPUTS + LKS_OP_OUTPUTS + 1,
-    TILE_UNIT = 24, /* events: whole tiles of the micro-kernel, whatever their height */
-    AMORTISED = 4,  /* a tile's activations outweigh by this much the weights that it reads and sums gradients for */
+    TILE_UNIT = 24,  /* events: whole tiles of the micro-kernel, whatever their height */
+    LONG_TILE = 120, /* the least, where the weights do not stay in cache */
+    AMORTISED = 4,   /* a tile's activations outweigh by this much the weights that it reads and sums gradients for */
 };
 
 /* The calls that use a work buffer, from first to last. */
@@ -118,7 +119,7 @@ static int64_t product_weights(const lks_schedule *schedule)
 static int64_t choose_tile(int64_t event_size, int64_t weights, int64_t cache_size, int64_t share)
 {
     int64_t events = lks_max(cache_size, AMORTISED * weights) / lks_max(event_size, 1);
-    events = lks_max(events / TILE_UNIT, 1) * TILE_UNIT;
+    events = lks_max(events / TILE_UNIT * TILE_UNIT, weights > 2 * cache_size ? LONG_TILE : TILE_UNIT);
     return share >= 2 * events ? events : 0;
 }
 

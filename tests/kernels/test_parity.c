@@ -48,7 +48,7 @@ END_TEST
 START_TEST(tiled_batches)
 {
     lks_case sample = _i < lks_case_count() ? lks_case_at(_i) : lks_random_case((uint32_t)_i, 2);
-    sample.batch = 151;
+    sample.batch = 491;
     lks_kernels kernels;
     assert_ok(lks_cpu_kernels(LKS_FP32, &kernels, &err));
     kernels.cache_size = 1;
@@ -108,7 +108,7 @@ START_TEST(bf16_products)
          {2, {3, 19}},
          LKS_REGRESSION,
          LKS_SUMOFSQUARES,
-         151,
+         491,
          {{&lks_layer_lstm, {17, 19, 3, 0, 1}, 0}, {&lks_layer_gru, {21, 17, 3}, 0}}},
     };
     lks_kernels kernels;
@@ -117,6 +117,21 @@ START_TEST(bf16_products)
     for (int threads = 1; threads <= 2; threads++)
         lks_assert_kernel_parity(&samples[_i / 2], &(lks_engine_config){LKS_CPU, LKS_BF16, threads, momentum, NULL},
                                  &kernels, kernels.precision == LKS_BF16 ? 2.0 / 256 : 2e-5);
+}
+END_TEST
+
+/* Each size and padding, odd and even; the last has more patches than one block. */
+START_TEST(winograd_convolutions)
+{
+    int height = _i < 5 ? 9 + _i % 2 : 27, pad = _i % 3;
+    lks_case sample = {"winograd",
+                       {3, {1, height, 10 + _i}},
+                       LKS_REGRESSION,
+                       LKS_SUMOFSQUARES,
+                       3,
+                       {{&lks_layer_conv, {17 + _i, 1, 1, 1, 1, 0, 0, LKS_TANH}, 0},
+                        {&lks_layer_conv, {35 - 3 * _i, 3, 3, 1, 1, pad, _i / 2, LKS_TANH}, 0}}};
+    check_each_set(&sample, 1 + _i % 2, momentum);
 }
 END_TEST
 
@@ -144,6 +159,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tiled_batches, 0, lks_case_count() + RANDOM_NETS / 4);
     tcase_add_loop_test(tests, large_products, 0, 4);
     tcase_add_loop_test(tests, bf16_products, 0, 4);
+    tcase_add_loop_test(tests, winograd_convolutions, 0, 6);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
     tcase_add_test(tests, unknown_instruction_set_is_refused);
 }
