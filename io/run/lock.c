@@ -114,8 +114,11 @@ static lks_status take(lks_lock *lock, lks_error *err)
     bool flock_works = false;
     LKS_TRY(open_locked(lock, &flock_works, err));
     LKS_TRY(outwait_signature(lock, flock_works, err));
-    if (!sign(lock))
-        return lks_fail(err, LKS_ERR_INPUT, "cannot write there: %s", strerror(errno));
+    if (!sign(lock)) {
+        int cause = errno;
+        unlink(lock->path);
+        return lks_fail(err, LKS_ERR_INPUT, "cannot write there: %s", strerror(cause));
+    }
     sem_init(&lock->released, 0, 0);
     return pthread_create(&lock->signer, NULL, keep_signing, lock) == 0 ? LKS_OK : lks_out_of_memory(err);
 }
