@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what lockstep needs and this machine lacks. Without apt, it says what to load.
 #
-#   launch/setup.sh [build] [quickstart] [tests] [fuzz] [checks]
+#   launch/setup.sh [build] [quickstart] [tests] [fuzz] [checks] [arm]
 #
 # Each word adds a set of packages to those of `build`.
 set -euo pipefail
@@ -15,10 +15,11 @@ for set in "$@"; do
     quickstart) packages+=(dataset-fashion-mnist) ;;
     tests) packages+=(check dataset-fashion-mnist iproute2 procps python3-h5py util-linux) ;;
     fuzz) packages+=(clang libclang-rt-dev libomp-dev) ;;
+    arm) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.
     checks) packages+=(clang-format clang-tidy shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
     *)
-        echo "usage: $0 [build] [quickstart] [tests] [fuzz] [checks]" >&2
+        echo "usage: $0 [build] [quickstart] [tests] [fuzz] [checks] [arm]" >&2
         exit 2
         ;;
     esac

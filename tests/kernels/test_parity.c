@@ -26,6 +26,7 @@ static void check_each_set(const lks_case *sample, int threads, lks_optimizer op
         if (force(sets[s]))
             lks_assert_parity(sample, &(lks_engine_config){LKS_CPU, LKS_FP32, threads, optimizer, NULL}, 2e-5);
     }
+    unsetenv("LOCKSTEP_SIMD");
 }
 
 START_TEST(listed_nets)

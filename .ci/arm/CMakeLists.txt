@@ -1,0 +1,16 @@
+# The kernels and their tests alone, which need neither MPI nor HDF5. See ./run.
+cmake_minimum_required(VERSION 3.22)
+project(lockstep_kernels C)
+get_filename_component(root ../.. ABSOLUTE)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-O2 -Wall -Wextra -Wno-missing-field-initializers -Werror)
+include_directories(${root})
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+set(LOCKSTEP_CUDA OFF CACHE BOOL "")
+add_subdirectory(${root}/core core)
+add_subdirectory(${root}/kernels kernels)
+
+set(support ${root}/tests/support)
+add_executable(parity ${root}/tests/kernels/test_parity.c ${support}/cases.c ${support}/parity.c ${support}/suite.c)
+target_link_libraries(parity PRIVATE lks_kernels PkgConfig::CHECK)
