@@ -1,0 +1,72 @@
+/* ONNX files: written from a model, and recorded on a tape to be run or turned into C. Nothing here is collective. */
+#ifndef LKS_IO_ONNX_ONNX_H
+#define LKS_IO_ONNX_ONNX_H
+#include "core/model.h"
+#include "core/tensor/tape.h"
+
+typedef struct lks_onnx lks_onnx;
+
+/* By its name or its first byte. */
+bool lks_onnx_recognise(const char *path);
+
+/* The caller frees *out, after a failure too. Errors name the file. Weights kept in files beside it are read in. */
+lks_status lks_onnx_read(const char *path, lks_onnx **out, lks_error *err);
+/* The same for bytes in memory, which may name no other file; `name` is for messages. */
+lks_status lks_onnx_parse(const void *bytes, size_t size, const char *name, lks_onnx **out, lks_error *err);
+/* A graph from raw inputs to final scores, with a free first axis. */
+lks_status lks_onnx_from_model(const lks_model *model, const char *name, lks_onnx **out, lks_error *err);
+/* Writes atomically, replacing any file at the path. */
+lks_status lks_onnx_write(lks_onnx *onnx, const char *path, lks_error *err);
+/* Accepts NULL. */
+void lks_onnx_free(lks_onnx *onnx);
+
+enum { LKS_FREE_SIZE = -1, LKS_ANY_RANK = -1 };
+
+typedef struct {
+    const char *name;
+    bool integral;
+    int rank;
+    int64_t dim[LKS_MAX_RANK];
+    const float *values; /* NULL, unless they are known when the graph is recorded */
+} lks_onnx_input;
+
+typedef struct {
+    const char *name, *producer; /* the first is the file's */
+    int64_t opset, nodes, weights;
+    const lks_onnx_input *input; /* as declared */
+    int input_count;
+    lks_pairs metadata;
+} lks_onnx_facts;
+
+const lks_onnx_facts *lks_onnx_describe(const lks_onnx *onnx);
+
+/* Records the graph for these inputs, one for each that it declares, and finishes the tape. Those with values do not
+ * become the tape's inputs. A tape with no budget gets one in proportion to the file. The caller frees tape->scope,
+ * after a failure too. Errors name the file and the node. */
+lks_status lks_onnx_record(const lks_onnx *onnx, const lks_onnx_input *inputs, lks_tape *tape, lks_error *err);
+
+/* A graph made ready for any number of events. Start from {0}. */
+typedef struct {
+    lks_tape single, group; /* for one event, and for `group_events`; either may have no outputs, and is then absent */
+    int64_t group_events;
+    bool whole; /* the graph has fixed shapes, whose first axis is not the event; `single` runs it */
+} lks_routine;
+
+/* Refuses a graph with a free first axis that mixes events. The caller frees the routine, after a failure too. */
+lks_status lks_onnx_prepare(const lks_onnx *onnx, lks_tape_runner *runner, lks_routine *routine, lks_error *err);
+void lks_routine_free(lks_routine *routine);
+
+/* The tape for the most events at once, and their number. */
+static inline const lks_tape *lks_routine_widest(const lks_routine *routine, int64_t *events)
+{
+    *events = routine->group.output_count ? routine->group_events : 1;
+    return routine->group.output_count ? &routine->group : &routine->single;
+}
+
+/* Fills in all of an empty model but its layers and transforms. A graph that lockstep did not write counts as a
+ * regression whose targets are all its outputs. */
+lks_status lks_onnx_outline(const lks_onnx *onnx, const lks_routine *routine, lks_model *model, lks_error *err);
+/* Whether lockstep wrote it, so that its task is known. */
+bool lks_onnx_is_ours(const lks_onnx *onnx);
+
+#endif
