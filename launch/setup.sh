@@ -8,12 +8,12 @@ set -euo pipefail
 
 packages=(gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libopenblas-openmp-dev libxml2-dev
     zlib1g-dev librandom123-dev libcjson-dev libcsv-dev liblzf-dev libdeflate-dev hdf5-filter-plugin
-    hdf5-filter-plugin-blosc-serial)
+    hdf5-filter-plugin-blosc-serial libprotobuf-c-dev protobuf-c-compiler libonnx-dev)
 for set in "$@"; do
     case $set in
     build) ;;
     quickstart) packages+=(dataset-fashion-mnist) ;;
-    tests) packages+=(check dataset-fashion-mnist iproute2 procps python3-h5py util-linux) ;;
+    tests) packages+=(check dataset-fashion-mnist g++ iproute2 libonnx-testdata procps python3-h5py util-linux) ;;
     fuzz) packages+=(clang libclang-rt-dev libomp-dev) ;;
     arm) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.
@@ -29,7 +29,8 @@ if ! command -v apt-get >/dev/null; then
     cat >&2 <<'TEXT'
 This is not Debian or Ubuntu, so nothing was installed. Load or install, with their headers:
   GCC or Clang, CMake 3.22, pkg-config, MPI (Open MPI 4), HDF5 1.10.7, OpenBLAS (its OpenMP build), libxml2, zlib,
-  libdeflate, liblzf, libcsv, cJSON and Random123; Check for the tests; CUDA and NCCL for GPUs.
+  libdeflate, liblzf, libcsv, cJSON, Random123, protobuf-c and ONNX's onnx.proto (-DONNX_PROTO=FILE);
+  Check for the tests; CUDA and NCCL for GPUs.
 On a cluster that starts with something like: module load gcc cmake openmpi hdf5 openblas
 TEXT
     exit 0

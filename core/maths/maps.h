@@ -4,20 +4,8 @@
  * takes `carried`, from the later time step, and `direct`, from the next layer. */
 #ifndef LKS_CORE_MATHS_MAPS_H
 #define LKS_CORE_MATHS_MAPS_H
-#include "core/maths/activation.h"
+#include "core/maths/cells.h"
 #include "core/op.h"
-
-/* (i, f, g, o before activation, cell) -> (i, f, g, o, new cell, state, state) */
-LKS_FN void lks_lstm_cell(const lks_num *in, lks_num *out)
-{
-    lks_num i = lks_sigmoid(in[0]), f = lks_sigmoid(in[1]), g = lks_tanh(in[2]), o = lks_sigmoid(in[3]);
-    out[0] = i;
-    out[1] = f;
-    out[2] = g;
-    out[3] = o;
-    out[4] = f * in[4] + i * g;
-    out[5] = out[6] = o * lks_tanh(out[4]);
-}
 
 /* (carried, direct, the new cell's gradient, i, f, g, o, cell, new cell) -> gradients of (i, f, g, o, cell) */
 LKS_FN void lks_lstm_cell_grad(const lks_num *in, lks_num *out)
@@ -31,14 +19,7 @@ LKS_FN void lks_lstm_cell_grad(const lks_num *in, lks_num *out)
     out[4] = dc * f;
 }
 
-/* (g before activation, u, old state) -> (g, state, state) */
-LKS_FN void lks_gru_blend(lks_num candidate, lks_num u, lks_num h, lks_num *out)
-{
-    out[0] = lks_tanh(candidate);
-    out[1] = out[2] = u * h + (1 - u) * out[0];
-}
-
-/* -> gradients of (g, u, old state) */
+/* Of lks_gru_blend: -> gradients of (g, u, old state) */
 LKS_FN void lks_gru_blend_grad(lks_num dh, lks_num g, lks_num u, lks_num h, lks_num *out)
 {
     out[0] = lks_slope(LKS_TANH, g, dh * (1 - u));

@@ -13,8 +13,10 @@ typedef float lks_real;
 
 #ifdef __CUDACC__
 #define LKS_FN static __host__ __device__ __forceinline__
-#else
+#elif defined(__GNUC__)
 #define LKS_FN static inline __attribute__((always_inline, unused))
+#else
+#define LKS_FN static inline
 #endif
 
 #endif

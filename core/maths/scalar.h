@@ -19,7 +19,18 @@ LKS_FN lks_num lks_load(const lks_real *from)
     return *from;
 }
 
-/* Stores `count` lanes, or all if that is fewer. */
+LKS_FN void lks_store(lks_real *to, lks_num value)
+{
+    *to = value;
+}
+
+/* These two touch `count` lanes, or all if that is fewer. */
+LKS_FN lks_num lks_load_some(const lks_real *from, int64_t count)
+{
+    (void)count;
+    return *from;
+}
+
 LKS_FN void lks_store_some(lks_real *to, lks_num value, int64_t count)
 {
     (void)count;

@@ -1,7 +1,7 @@
 /* The kernels that work place by place. Include a vector header first. Generated C holds this file's text. */
 #ifndef LKS_CORE_TENSOR_EACH_H
 #define LKS_CORE_TENSOR_EACH_H
-#include "core/maths/maps.h"
+#include "core/maths/cells.h"
 #include "core/tensor/loops.h"
 
 #define LKS_EACH_RUN(l)                                                                                                \

@@ -3,6 +3,10 @@
 #define LKS_CORE_TENSOR_PRODUCT_H
 #include "core/tensor/each.h"
 
+#if LKS_LANES == 1
+#define LKS_UNROLLED
+#endif
+
 /* The sums that stay in registers: rows of up to LKS_TILE_VECTORS vectors. */
 #if LKS_LANES == 16 || LKS_LANES == 1 || defined(__aarch64__)
 #define LKS_TILE_VECTORS 4

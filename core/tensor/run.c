@@ -1,12 +1,17 @@
 /* Runs a tape. */
 #include "core/maths/scalar.h"
-#include "core/tensor/one_lane.h"
 
 #include "core/tensor/dispatch.h"
 
 void lks_call_plainly(const lks_tape_call *call, float *const *operands)
 {
     lks_dispatch(call, operands);
+}
+
+void lks_tape_free(lks_tape *tape)
+{
+    lks_scope_free(&tape->scope);
+    *tape = (lks_tape){0};
 }
 
 int lks_tape_loop_end(const lks_tape *tape, int first)

@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     const char *name;
     lks_tensor tensor;
-} lks_port;
+} lks_tape_port;
 
 /* Start from {0}, and set `budget`. The scope owns all of it. */
 typedef struct {
@@ -59,7 +59,7 @@ typedef struct {
     const char *origin;
     lks_buffer *buffer;
     lks_tape_call *call;
-    lks_port *input, *output;
+    lks_tape_port *input, *output;
     int buffer_count, call_count, input_count, output_count, loop_count;
     double operations; /* about how many, in all calls so far */
     double most_operations; /* 0 for no limit */
@@ -72,6 +72,8 @@ lks_tape_runner lks_call_plainly;
 
 /* In the scope. Drops what no output needs, folds what follows a product into it, and lays the work space out. */
 void lks_tape_finish(lks_tape *tape);
+/* Leaves it as {0}. */
+void lks_tape_free(lks_tape *tape);
 /* Where the loop that starts at call `first` ends; a call in no loop is a loop of one turn. */
 int lks_tape_loop_end(const lks_tape *tape, int first);
 /* Threads may share a tape, each with an arena of its own. */

@@ -232,11 +232,11 @@ lks_tensor lks_tensor_scalar(lks_tape *tape, float value)
     return x;
 }
 
-static void add_port(lks_tape *tape, lks_port **ports, int *count, const char *name, lks_tensor x)
+static void add_port(lks_tape *tape, lks_tape_port **ports, int *count, const char *name, lks_tensor x)
 {
     tape->buffer[x.buffer].place = *count;
     *ports = lks_scope_grow(&tape->scope, *ports, *count, sizeof **ports);
-    (*ports)[(*count)++] = (lks_port){lks_scope_print(&tape->scope, "%s", name), x};
+    (*ports)[(*count)++] = (lks_tape_port){lks_scope_print(&tape->scope, "%s", name), x};
 }
 
 lks_tensor lks_tensor_input(lks_tape *tape, const char *name, int rank, const int64_t *dim)

@@ -4,8 +4,6 @@
 #include "core/tensor/tensor.h"
 #include "io/onnx/message.h"
 
-enum { LKS_LONGEST_LIST = 2 * LKS_MAX_RANK };
-
 /* A tensor or a sequence of them. */
 typedef struct {
     const char *name;

@@ -11,11 +11,10 @@
 /* Keys of the metadata. Lists of names are JSON arrays. */
 #define LKS_ONNX_FORMAT "lockstep.onnx_format"
 #define LKS_ONNX_TASK "lockstep.task"
-#define LKS_ONNX_LOSS "lockstep.loss"
 #define LKS_ONNX_VARIABLES "lockstep.variables"
-#define LKS_ONNX_CLASSES "lockstep.classes"
-#define LKS_ONNX_TARGETS "lockstep.targets"
-#define LKS_ONNX_MASKS "lockstep.masked_inputs"
+#define LKS_ONNX_OUTPUTS "lockstep.outputs"
+#define LKS_ONNX_NAMED "lockstep.named_inputs"
+#define LKS_ONNX_MASKED "lockstep.masked_inputs"
 #define LKS_ONNX_FORMAT_VERSION "1"
 
 struct lks_onnx {

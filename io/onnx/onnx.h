@@ -2,7 +2,7 @@
 #ifndef LKS_IO_ONNX_ONNX_H
 #define LKS_IO_ONNX_ONNX_H
 #include "core/model.h"
-#include "core/tensor/tape.h"
+#include "core/tensor/routine.h"
 
 typedef struct lks_onnx lks_onnx;
 
@@ -41,32 +41,15 @@ typedef struct {
 const lks_onnx_facts *lks_onnx_describe(const lks_onnx *onnx);
 
 /* Records the graph for these inputs, one for each that it declares, and finishes the tape. Those with values do not
- * become the tape's inputs. A tape with no budget gets one in proportion to the file. The caller frees tape->scope,
+ * become the tape's inputs. A tape with no budget gets one in proportion to the file. The caller frees the tape,
  * after a failure too. Errors name the file and the node. */
 lks_status lks_onnx_record(const lks_onnx *onnx, const lks_onnx_input *inputs, lks_tape *tape, lks_error *err);
 
-/* A graph made ready for any number of events. Start from {0}. */
-typedef struct {
-    lks_tape single, group; /* for one event, and for `group_events`; either may have no outputs, and is then absent */
-    int64_t group_events;
-    bool whole; /* the graph has fixed shapes, whose first axis is not the event; `single` runs it */
-} lks_routine;
-
 /* Refuses a graph with a free first axis that mixes events. The caller frees the routine, after a failure too. */
 lks_status lks_onnx_prepare(const lks_onnx *onnx, lks_tape_runner *runner, lks_routine *routine, lks_error *err);
-void lks_routine_free(lks_routine *routine);
 
-/* The tape for the most events at once, and their number. */
-static inline const lks_tape *lks_routine_widest(const lks_routine *routine, int64_t *events)
-{
-    *events = routine->group.output_count ? routine->group_events : 1;
-    return routine->group.output_count ? &routine->group : &routine->single;
-}
-
-/* Fills in all of an empty model but its layers and transforms. A graph that lockstep did not write counts as a
- * regression whose targets are all its outputs. */
+/* Gives an empty model the graph's inputs, and what lockstep recorded of their names and selectors. It has no layers,
+ * and counts as a regression whose targets are the values of all outputs. */
 lks_status lks_onnx_outline(const lks_onnx *onnx, const lks_routine *routine, lks_model *model, lks_error *err);
-/* Whether lockstep wrote it, so that its task is known. */
-bool lks_onnx_is_ours(const lks_onnx *onnx);
 
 #endif

@@ -76,7 +76,7 @@ typedef struct {
     bool apart;
 } trial;
 
-static float **new_arrays(lks_scope *scope, const lks_port *ports, int count)
+static float **new_arrays(lks_scope *scope, const lks_tape_port *ports, int count)
 {
     float **arrays = lks_scope_new(scope, count, sizeof *arrays);
     for (int i = 0; i < count; i++)
@@ -139,12 +139,6 @@ static lks_status keeps_events_apart(const lks_routine *routine, lks_tape_runner
     return status;
 }
 
-static void forget(lks_tape *tape)
-{
-    lks_scope_free(&tape->scope);
-    *tape = (lks_tape){0};
-}
-
 static lks_status prepare_fixed(const lks_onnx *onnx, lks_tape_runner *runner, lks_routine *routine, lks_error *err)
 {
     bool apart = false;
@@ -178,12 +172,6 @@ lks_status lks_onnx_prepare(const lks_onnx *onnx, lks_tape_runner *runner, lks_r
                         "use predict --whole",
                         onnx->facts.name);
     if (!apart)
-        forget(&routine->group);
+        lks_tape_free(&routine->group);
     return LKS_OK;
-}
-
-void lks_routine_free(lks_routine *routine)
-{
-    forget(&routine->single);
-    forget(&routine->group);
 }

@@ -22,6 +22,7 @@
 #define lks_install_loss LKS_VARIANT(lks_install_loss)
 #define lks_install_moves LKS_VARIANT(lks_install_moves)
 #define lks_install_sums LKS_VARIANT(lks_install_sums)
+#define lks_install_tapes LKS_VARIANT(lks_install_tapes)
 #define lks_install_update LKS_VARIANT(lks_install_update)
 
 /* Rows in an engine's arena, where a vector load may pass the end of any of them. */
@@ -85,6 +86,7 @@ void lks_install_maps(lks_kernels *kernels);
 void lks_install_loss(lks_kernels *kernels);
 void lks_install_moves(lks_kernels *kernels);
 void lks_install_sums(lks_kernels *kernels);
+void lks_install_tapes(lks_kernels *kernels);
 void lks_install_update(lks_kernels *kernels);
 
 #endif

@@ -12,5 +12,6 @@ void LKS_VARIANT(lks_install)(lks_kernels *kernels)
     lks_install_loss(kernels);
     lks_install_moves(kernels);
     lks_install_sums(kernels);
+    lks_install_tapes(kernels);
     lks_install_update(kernels);
 }

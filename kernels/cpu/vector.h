@@ -169,7 +169,12 @@ LKS_FN lks_num lks_split_power(lks_num y, lks_num *whole)
 {
     const float rounder = 0x1.8p23F + 127; /* leaves the nearest integer, biased as an exponent, in the low bits */
     y = lks_at_most(lks_at_least(y, lks_splat(-126)), lks_splat(125));
-    lks_num rounded = y + rounder, f = y - (rounded - rounder);
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) /* generated C may be built so, which would cancel it */
+    volatile lks_num rounded = y + rounder;
+#else
+    lks_num rounded = y + rounder;
+#endif
+    lks_num f = y - (rounded - rounder);
     *whole = (lks_num)((lks_bits)rounded << 23);
     /* A least-squares fit of (2^f - 1) / f at Chebyshev points of [-1/2, 1/2], in short chains. */
     lks_num square = f * f, low = 0.693147182F + 0.240226492F * f, middle = 0.055503577F + 0.00961826276F * f;

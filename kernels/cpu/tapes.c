@@ -1,0 +1,9 @@
+/* The kernels of tapes, over vectors. */
+#include "kernels/cpu/simd.h"
+
+#include "core/tensor/dispatch.h"
+
+void lks_install_tapes(lks_kernels *kernels)
+{
+    kernels->tape_runner = lks_dispatch;
+}
