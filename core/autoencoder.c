@@ -108,3 +108,13 @@ void lks_score_anomalies(const lks_model *model, const float *rows, int64_t stri
     for (int64_t i = 0; i < count; i++)
         outputs[i] = mean_squared_difference(outputs + i * width, rows + i * stride, width);
 }
+
+const char *const lks_scorer_output_names[] = {"scores", "reconstruction", "code", NULL};
+
+lks_status lks_model_check_output(const lks_model *model, lks_scorer_output output, const char *name, lks_error *err)
+{
+    if (output != LKS_GIVE_SCORES && model->task != LKS_AUTOENCODER)
+        return lks_fail(err, LKS_ERR_INPUT, "--output %s needs an autoencoder, but %s is a %s model",
+                        lks_scorer_output_names[output], name, lks_task_names[model->task]);
+    return LKS_OK;
+}

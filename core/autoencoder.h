@@ -3,6 +3,12 @@
 #define LKS_CORE_AUTOENCODER_H
 #include "core/model.h"
 
+typedef enum { LKS_GIVE_SCORES, LKS_GIVE_RECONSTRUCTION, LKS_GIVE_CODE } lks_scorer_output;
+/* By those values, and ended by NULL. */
+extern const char *const lks_scorer_output_names[];
+/* Refuses all but scores from another kind of model, which messages call `name`. */
+lks_status lks_model_check_output(const lks_model *model, lks_scorer_output output, const char *name, lks_error *err);
+
 /* The layer named "code"; else the narrowest hidden one, and the middle one of equals. */
 int lks_net_code(const lks_net *net);
 /* Makes the last DENSE layer's weights the transpose of the first one's, and so on inwards. */

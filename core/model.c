@@ -102,6 +102,14 @@ int lks_model_scores(const lks_model *model)
     return model->task == LKS_AUTOENCODER ? 1 : lks_model_outputs(model);
 }
 
+const char *lks_model_score_name(const lks_model *model, int k)
+{
+    if (model->task == LKS_AUTOENCODER)
+        return "Anomaly";
+    return model->task == LKS_REGRESSION ? model->targets.item[k].expression
+                                         : model->classes[k + (model->task == LKS_BINARY)];
+}
+
 int lks_model_row_width(const lks_model *model, bool labelled)
 {
     int labels = model->task == LKS_REGRESSION ? model->targets.count : 1;

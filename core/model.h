@@ -48,6 +48,7 @@ const lks_variable *lks_model_column(const lks_model *model, int column);
 int lks_model_outputs(const lks_model *model);
 /* An event's final scores: as many, but an autoencoder has one. */
 int lks_model_scores(const lks_model *model);
+const char *lks_model_score_name(const lks_model *model, int k);
 /* Floats in a row as core/plan.h lays it out. */
 int lks_model_row_width(const lks_model *model, bool labelled);
 /* Turns raw rows into the net's rows, in place: inputs, and regression targets if labelled. Threads may share a model.

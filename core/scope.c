@@ -60,6 +60,18 @@ void *lks_scope_new(lks_scope *scope, int64_t count, size_t size)
     return block + 1;
 }
 
+float *lks_scope_floats(lks_scope *scope, int64_t count)
+{
+    enum { LINE = 64 / sizeof(float) };
+    float *room = lks_scope_new(scope, count + LINE, sizeof *room);
+    return room + -(uintptr_t)room / sizeof *room % LINE;
+}
+
+void lks_scope_leave(void *block)
+{
+    (void)block;
+}
+
 void *lks_scope_grow(lks_scope *scope, void *items, int64_t count, size_t size)
 {
     if (count == 0)

@@ -25,6 +25,10 @@ _Noreturn void lks_scope_refuse(lks_scope *scope, const char *format, ...) __att
 void lks_scope_check(lks_scope *scope, lks_status status);
 /* Zeroed; never NULL. */
 void *lks_scope_new(lks_scope *scope, int64_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, aligned so that no vector straddles two cache lines. */
+float *lks_scope_floats(lks_scope *scope, int64_t count) __attribute__((returns_nonnull));
+/* In place of `free`, for a library that is to leave a scope's memory alone. */
+void lks_scope_leave(void *block);
 /* For an array of `count` items that has only ever grown by this call: returns one with room for another. */
 void *lks_scope_grow(lks_scope *scope, void *items, int64_t count, size_t size) __attribute__((returns_nonnull));
 char *lks_scope_print(lks_scope *scope, const char *format, ...) __attribute__((format(printf, 2, 3), returns_nonnull));

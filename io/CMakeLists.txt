@@ -13,3 +13,5 @@ target_link_libraries(lks_io PUBLIC
 # Every value that is read passes through these loops, which -O2 does not vectorise.
 set_source_files_properties(data/number.c data/chunks.c data/profile.c data/survey.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
+
+include(generate.cmake)

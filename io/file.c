@@ -180,3 +180,12 @@ lks_status lks_folder_create(const char *path, lks_error *err)
     }
     return LKS_OK;
 }
+
+lks_status lks_check_out(const char *path, bool is_input, bool overwrite, lks_error *err)
+{
+    if (is_input)
+        return lks_fail(err, LKS_ERR_INPUT, "--out %s is one of the inputs", path);
+    if (lks_file_exists(path) && !overwrite)
+        return lks_fail(err, LKS_ERR_INPUT, "%s exists; give another --out, or --overwrite", path);
+    return LKS_OK;
+}

@@ -29,6 +29,8 @@ lks_status lks_file_replace(const char *path, const void *bytes, size_t size, lk
 lks_status lks_file_read(const char *path, size_t limit, char **text, size_t *size, lks_error *err);
 bool lks_file_exists(const char *path);
 bool lks_same_file(const char *path, const char *other);
+/* Refuses an --out that is one of the inputs, or that exists and is not to be replaced. */
+lks_status lks_check_out(const char *path, bool is_input, bool overwrite, lks_error *err);
 /* As `mkdir -p`. A failure is LKS_ERR_INPUT. */
 lks_status lks_folder_create(const char *path, lks_error *err);
 

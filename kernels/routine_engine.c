@@ -100,7 +100,8 @@ lks_status lks_routine_engine_create(const lks_routine *routine, int64_t row_wid
     routine_engine *e = calloc(1, sizeof *e);
     if (!e)
         return lks_out_of_memory(err);
-    *e = (routine_engine){{.infer = infer, .destroy = destroy}, .runner = runner, .row_width = row_width, .threads = threads};
+    *e = (routine_engine){
+        {.infer = infer, .destroy = destroy}, .runner = runner, .row_width = row_width, .threads = threads};
     e->tape = lks_routine_widest(routine, &e->events);
     *out = &e->engine;
     return lks_scope_try(&e->scope, equip, e, err);

@@ -55,7 +55,7 @@ typedef struct {
 } lks_command;
 
 /* launch/api/tool.c lists these. */
-extern const lks_command lks_command_train, lks_command_predict, lks_command_evaluate, lks_command_shard,
-    lks_command_inspect, lks_command_doctor;
+extern const lks_command lks_command_train, lks_command_predict, lks_command_evaluate, lks_command_export,
+    lks_command_shard, lks_command_inspect, lks_command_doctor;
 
 #endif

@@ -2,6 +2,7 @@
 #include "io/data/writer.h"
 #include "io/file.h"
 #include "launch/audience.h"
+#include "launch/export.h"
 #include "launch/scorer.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 typedef struct {
     lks_scorer_args scorer;
     const char *out, *keep;
-    bool overwrite;
+    bool overwrite, whole;
 } predict_args;
 
 typedef struct {
@@ -22,14 +23,6 @@ typedef struct {
     int64_t *offset; /* of the scores, then of each kept column */
     int descriptor;
 } prediction;
-
-static const char *score_name(const lks_model *model, int k)
-{
-    if (model->task == LKS_AUTOENCODER)
-        return "Anomaly";
-    return model->task == LKS_REGRESSION ? model->targets.item[k].expression
-                                         : model->classes[k + (model->task == LKS_BINARY)];
-}
 
 static lks_status describe_output(lks_scorer *s, lks_column_spec *spec, lks_error *err)
 {
@@ -41,7 +34,7 @@ static lks_status describe_output(lks_scorer *s, lks_column_spec *spec, lks_erro
         const char **names;
         LKS_TAKE(names, &s->pool, spec->name_count = lks_model_scores(&s->model), err);
         for (int k = 0; k < spec->name_count; k++)
-            names[k] = score_name(&s->model, k);
+            names[k] = lks_model_score_name(&s->model, k);
         spec->names = names;
     }
     return LKS_OK;
@@ -68,12 +61,11 @@ static lks_status lay_out(prediction *p, const char *model_path, lks_error *err)
 {
     const char *out = p->args->out;
     LKS_TAKE(p->offset, &p->scorer.pool, p->scorer.facts->kept_count + 1, err);
-    if (lks_same_file(out, model_path) || lks_source_reads(p->scorer.source, out))
-        return lks_fail(err, LKS_ERR_INPUT, "--out %s is one of the inputs", out);
-    if (lks_dist_rank(p->scorer.dist) != 0)
+    bool leads = lks_dist_rank(p->scorer.dist) == 0;
+    bool is_input = lks_same_file(out, model_path) || lks_source_reads(p->scorer.source, out);
+    LKS_TRY(lks_check_out(out, is_input, p->args->overwrite || !leads, err));
+    if (!leads)
         return LKS_OK;
-    if (lks_file_exists(out) && !p->args->overwrite)
-        return lks_fail(err, LKS_ERR_INPUT, "%s exists; give another --out, or --overwrite", out);
     LKS_TRY(lks_draft_begin(&p->draft, out, err));
     lks_writer writer;
     lks_status status = lks_writer_open(&writer, p->draft.temporary, out, err);
@@ -118,12 +110,28 @@ static lks_status write_scores(prediction *p, lks_error *err)
     return lks_dist_agree(dist, status, err);
 }
 
+static lks_status predict_whole(const predict_args *args, const char *model_path, lks_error *err)
+{
+    const lks_data_args *data = &args->scorer.data;
+    if (data->data.count != 1 || data->classes.count + data->inputs.count + data->masks.count > 0 || args->keep ||
+        args->scorer.architecture > 1 + LKS_CPU)
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "--whole takes one --data file, finds its datasets by the model's input names, and runs on the "
+                        "CPU; leave out --class, --x, --mask, --keep and --architecture");
+    lks_scorer_output output = args->scorer.output ? (lks_scorer_output)(args->scorer.output - 1) : LKS_GIVE_SCORES;
+    LKS_TRY(lks_predict_whole(model_path, output, data->data.word[0], args->out, args->overwrite, err));
+    printf("Wrote the model's outputs to %s\n", args->out);
+    return LKS_OK;
+}
+
 static lks_status predict(prediction *p, lks_dist *dist, const char *model_path, lks_error *err)
 {
     const predict_args *args = p->args;
     bool leads = lks_dist_rank(dist) == 0;
     if (!args->out)
         return lks_fail(err, LKS_ERR_INPUT, "give --out FILE for the scores");
+    if (args->whole)
+        return lks_dist_agree(dist, leads ? predict_whole(args, model_path, err) : LKS_OK, err);
     LKS_TRY(lks_scorer_open(&p->scorer, dist, model_path, &args->scorer, false, args->keep, err));
     LKS_TRY(lks_team_agree(&p->scorer.team, lay_out(p, model_path, err), err));
     LKS_TRY(write_scores(p, err));
@@ -151,6 +159,8 @@ static const lks_flag flags[] = {
      .choices = lks_scorer_output_names},
     {"--keep", "SEL[,SEL...]", LKS_FLAG_TEXT, offsetof(predict_args, keep),
      .help = "Columns to copy beside the scores, with their own types"},
+    {"--whole", NULL, LKS_FLAG_SWITCH, offsetof(predict_args, whole),
+     .help = "Feed each ONNX input from the dataset of its name in one piece, and write each output under its name"},
     {"--overwrite", NULL, LKS_FLAG_SWITCH, offsetof(predict_args, overwrite), .help = "Replace an existing --out"},
     {0}};
 

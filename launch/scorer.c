@@ -13,8 +13,6 @@ const lks_flag lks_scorer_flags[] = {{"--ignore-names", NULL, LKS_FLAG_SWITCH, o
                                       .help = "Default: CPU", .choices = lks_architecture_names},
                                      {0}};
 
-const char *const lks_scorer_output_names[] = {"scores", "reconstruction", "code", NULL};
-
 int64_t lks_kept_bytes(const lks_kept_column *column)
 {
     return lks_shape_size(column->shape) * lks_number_size(column->kind);

@@ -2,14 +2,10 @@
 #ifndef LKS_LAUNCH_SCORER_H
 #define LKS_LAUNCH_SCORER_H
 #include "core/engine.h"
-#include "core/model.h"
 #include "io/data/pool.h"
+#include "io/onnx/onnx.h"
 #include "launch/data_flags.h"
 #include "launch/run_flags.h"
-
-typedef enum { LKS_GIVE_SCORES, LKS_GIVE_RECONSTRUCTION, LKS_GIVE_CODE } lks_scorer_output;
-/* By those values, and ended by NULL. */
-extern const char *const lks_scorer_output_names[];
 
 typedef struct {
     lks_data_args data;

@@ -6,7 +6,7 @@
 
 /* A copy of the loops that no store can reach stays in registers, and what is set in it becomes a constant. */
 #define LKS_SPECIALISE(name, kernel, settings)                                                                         \
-    __attribute__((noinline)) static void name(const lks_tape_call *call, float *const *at)                                 \
+    __attribute__((noinline)) static void name(const lks_tape_call *call, float *const *at)                            \
     {                                                                                                                  \
         lks_loops l = call->loops;                                                                                     \
         settings;                                                                                                      \

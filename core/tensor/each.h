@@ -8,7 +8,8 @@
     for (ptrdiff_t i = 0; i < (l)->count[0]; i++)                                                                      \
         for (ptrdiff_t j = 0; j < (l)->count[1]; j++)                                                                  \
             for (ptrdiff_t k = 0; k < (l)->count[2]; k++)
-#define LKS_RUN_START(l, operand) (i * (l)->stride[operand][0] + j * (l)->stride[operand][1] + k * (l)->stride[operand][2])
+#define LKS_RUN_START(l, operand)                                                                                      \
+    (i * (l)->stride[operand][0] + j * (l)->stride[operand][1] + k * (l)->stride[operand][2])
 
 LKS_FN ptrdiff_t lks_depth_offset(const lks_loops *l, ptrdiff_t step)
 {

@@ -21,8 +21,8 @@ void lks_tape_emit(lks_tape *tape, lks_tape_call call)
         return;
     call.origin = tape->origin;
     call.turns = call.loop ? call.turns : 1;
-    tape->operations += (double)call.turns * places *
-                        (double)(call.kernel == LKS_KERNEL_LOOK_UP ? 1 : lks_max(call.loops.depth, 1));
+    tape->operations +=
+        (double)call.turns * places * (double)(call.kernel == LKS_KERNEL_LOOK_UP ? 1 : lks_max(call.loops.depth, 1));
     if (tape->most_operations > 0 && tape->operations > tape->most_operations)
         lks_tape_refuse(tape, "it brings the model to more than %.0e operations", tape->most_operations);
     if (tape->buffer[call.operand[0].buffer].kind == LKS_BUFFER_CONSTANT) {
@@ -111,9 +111,10 @@ static lks_tensor map(lks_tape *tape, lks_function function, lks_activation acti
     for (int i = 2; i <= count; i++)
         x[i] = lks_tensor_expand(tape, x[i], x[1].rank, x[1].dim);
     lks_tensor out = x[0] = new_like(tape, lks_tape_kind_for(tape, x + 1, count), x[1], x[model]);
-    out.integral = x[function == LKS_DO_WHERE ? 2 : 1].integral ||
-                   (function >= LKS_DO_GREATER && function <= LKS_DO_EQUAL);
-    emit_nest(tape, (lks_tape_call){.kernel = LKS_KERNEL_MAP, .loops = {.function = function, .activation = activation}}, x,
+    out.integral =
+        x[function == LKS_DO_WHERE ? 2 : 1].integral || (function >= LKS_DO_GREATER && function <= LKS_DO_EQUAL);
+    emit_nest(tape,
+              (lks_tape_call){.kernel = LKS_KERNEL_MAP, .loops = {.function = function, .activation = activation}}, x,
               count + 1);
     return out;
 }
@@ -249,7 +250,8 @@ lks_tensor lks_tensor_gather(lks_tape *tape, lks_tensor x, int axis, lks_tensor 
         if (indices.rank == 0)
             return lks_tensor_pick(x, axis, ((int64_t)index[0] + x.dim[axis]) % x.dim[axis]);
     }
-    lks_tape_call call = {.kernel = LKS_KERNEL_LOOK_UP, .loops = {.depth = x.dim[axis], .depth_stride = x.stride[axis]}};
+    lks_tape_call call = {.kernel = LKS_KERNEL_LOOK_UP,
+                          .loops = {.depth = x.dim[axis], .depth_stride = x.stride[axis]}};
     lks_tensor in[] = {x, lks_tensor_pick(x, axis, 0), indices};
     for (int i = 0; i < indices.rank; i++)
         in[1] = lks_tensor_insert_axis(tape, in[1], axis + i, indices.dim[i]);

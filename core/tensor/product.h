@@ -47,22 +47,24 @@ LKS_FN void lks_row_by_panel(const lks_loops *l, int blocks, ptrdiff_t first, fl
     const int vectors = blocks * LKS_BLOCK / LKS_LANES, parts = (8 + vectors - 1) / vectors;
     const float *b = weights + first * l->depth;
     lks_num sum[8][LKS_PANEL_WIDTH / LKS_LANES], total[LKS_PANEL_WIDTH / LKS_LANES];
-    LKS_UNROLLED for (int p = 0; p < parts; p++) LKS_UNROLLED for (int v = 0; v < vectors; v++)
-        sum[p][v] = p == 0 ? lks_load(extras + first + v * LKS_LANES) : lks_splat(0);
+    LKS_UNROLLED for (int p = 0; p < parts; p++) LKS_UNROLLED for (int v = 0; v < vectors; v++) sum[p][v] =
+        p == 0 ? lks_load(extras + first + v * LKS_LANES) : lks_splat(0);
     ptrdiff_t step = 0;
     for (; step + parts <= l->depth; step += parts) {
-        LKS_UNROLLED for (int p = 0; p < parts; p++) {
+        LKS_UNROLLED for (int p = 0; p < parts; p++)
+        {
             lks_num x = lks_splat(a[lks_depth_offset(l, step + p)]);
-            LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES)
-                sum[p][v] = lks_multiply_add(x, lks_load(b), sum[p][v]);
+            LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES) sum[p][v] =
+                lks_multiply_add(x, lks_load(b), sum[p][v]);
         }
     }
     for (; step < l->depth; step++) {
         lks_num x = lks_splat(a[lks_depth_offset(l, step)]);
-        LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES)
-            sum[0][v] = lks_multiply_add(x, lks_load(b), sum[0][v]);
+        LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES) sum[0][v] =
+            lks_multiply_add(x, lks_load(b), sum[0][v]);
     }
-    LKS_UNROLLED for (int v = 0; v < vectors; v++) {
+    LKS_UNROLLED for (int v = 0; v < vectors; v++)
+    {
         total[v] = sum[0][v];
         LKS_UNROLLED for (int p = 1; p < parts; p++) total[v] += sum[p][v];
     }
@@ -102,7 +104,8 @@ LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, 
         const float *row[8], *b = weights + panel * l->depth + (first - panel);
         float *to = out + (rows - left) * l->stride[0][2];
         lks_num sum[8][LKS_TILE_VECTORS], kept[8][LKS_TILE_VECTORS];
-        LKS_UNROLLED for (int r = 0; r < height; r++) {
+        LKS_UNROLLED for (int r = 0; r < height; r++)
+        {
             row[r] = a + at.offset;
             if (r + 1 < left)
                 lks_advance(l, &at);
@@ -110,7 +113,8 @@ LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, 
         LKS_EACH_SUM sum[r][v] = lks_load(extras + first + v * LKS_LANES);
         for (ptrdiff_t step = 0; step < l->depth; step++, b += width) {
             const ptrdiff_t offset = lks_depth_offset(l, step);
-            LKS_EACH_SUM sum[r][v] = lks_multiply_add(lks_splat(row[r][offset]), lks_load(b + v * LKS_LANES), sum[r][v]);
+            LKS_EACH_SUM sum[r][v] =
+                lks_multiply_add(lks_splat(row[r][offset]), lks_load(b + v * LKS_LANES), sum[r][v]);
         }
         if (l->activation == LKS_RELU && left >= height) {
             LKS_EACH_SUM lks_put_sum(l, LKS_RELU, to + r * l->stride[0][2], extras, first + v * LKS_LANES, sum[r][v]);

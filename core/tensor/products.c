@@ -58,8 +58,8 @@ lks_tape_call lks_tape_product_call(lks_tape *tape, lks_tensor out, lks_tensor x
     x = lks_tensor_permute(x, order);
 
     lks_tape_call call = {.kernel = out.dim[0] == 1 ? LKS_KERNEL_ROW_PRODUCT : LKS_KERNEL_PRODUCT,
-                     .loops = {.count = {1, 1, 1, out.dim[1]}, .stride = {{0, 0, out.stride[0], 1}}},
-                     .operand = {{out.buffer, out.offset, 0}, {x.buffer, x.offset, 0}}};
+                          .loops = {.count = {1, 1, 1, out.dim[1]}, .stride = {{0, 0, out.stride[0], 1}}},
+                          .operand = {{out.buffer, out.offset, 0}, {x.buffer, x.offset, 0}}};
     lks_tensor rows = merged_rows(x, row_axes);
     for (int axis = 0, level = LKS_NEST - 1 - rows.rank; axis < rows.rank; axis++, level++) {
         call.loops.count[level] = rows.dim[axis];

@@ -14,7 +14,8 @@ typedef struct {
 static lks_tensor as_columns(const layer *l, lks_tensor x, int64_t first, int64_t end)
 {
     int64_t before[LKS_MAX_RANK] = {0}, after[LKS_MAX_RANK] = {0, l->padded - l->size};
-    x = lks_tensor_pad(l->tape, lks_tensor_slice(x, 0, first, end - first, 1), before, after, lks_tensor_scalar(l->tape, 0));
+    x = lks_tensor_pad(l->tape, lks_tensor_slice(x, 0, first, end - first, 1), before, after,
+                       lks_tensor_scalar(l->tape, 0));
     x = lks_tensor_reshape(l->tape, x, x.rank - 1, (int64_t[]){(end - first) * l->padded, x.dim[2]});
     return lks_tensor_move_axis(x, 0, x.rank - 1);
 }
@@ -29,9 +30,9 @@ static lks_tape_call state_product(const layer *l, lks_tensor state, int64_t fir
 {
     lks_tensor out = lks_tensor_slice(l->from_state, 2, first * l->padded, (end - first) * l->padded, 1);
     lks_tensor x = lks_tensor_slice(lks_tensor_pick(state, 0, 0), 1, 0, l->size, 1);
-    lks_tape_call call = lks_tape_product_call(l->tape, lks_tensor_pick(out, 0, 0), x,
-                                          as_columns(l, l->r->state_weights, first, end),
-                                          as_columns(l, l->r->state_bias, first, end));
+    lks_tape_call call =
+        lks_tape_product_call(l->tape, lks_tensor_pick(out, 0, 0), x, as_columns(l, l->r->state_weights, first, end),
+                              as_columns(l, l->r->state_bias, first, end));
     call.operand[1].advance = state.stride[0];
     return call;
 }
@@ -39,8 +40,9 @@ static lks_tape_call state_product(const layer *l, lks_tensor state, int64_t fir
 static lks_tape_call cell(const layer *l, lks_function function, lks_tensor out)
 {
     const lks_tensor operand[] = {out, l->from_input, l->from_state, l->old};
-    lks_tape_call call = {.kernel = LKS_KERNEL_CELL,
-                     .loops = {.function = function, .activation = l->r->activation, .count = {1, 1, l->events, l->padded}}};
+    lks_tape_call call = {
+        .kernel = LKS_KERNEL_CELL,
+        .loops = {.function = function, .activation = l->r->activation, .count = {1, 1, l->events, l->padded}}};
     for (int i = 0; i < LKS_OPERANDS; i++) {
         call.operand[i] = (lks_operand){operand[i].buffer, operand[i].offset, operand[i].stride[0]};
         call.loops.stride[i][2] = operand[i].stride[1];

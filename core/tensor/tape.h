@@ -61,9 +61,9 @@ typedef struct {
     lks_tape_call *call;
     lks_tape_port *input, *output;
     int buffer_count, call_count, input_count, output_count, loop_count;
-    double operations; /* about how many, in all calls so far */
+    double operations;      /* about how many, in all calls so far */
     double most_operations; /* 0 for no limit */
-    int64_t arena;     /* floats of work space, once finished */
+    int64_t arena;          /* floats of work space, once finished */
 } lks_tape;
 
 typedef void lks_tape_runner(const lks_tape_call *call, float *const *operands);
@@ -76,6 +76,8 @@ void lks_tape_finish(lks_tape *tape);
 void lks_tape_free(lks_tape *tape);
 /* Where the loop that starts at call `first` ends; a call in no loop is a loop of one turn. */
 int lks_tape_loop_end(const lks_tape *tape, int first);
+/* Zeroed values for each of some inputs or outputs. */
+float **lks_tape_arrays(lks_scope *scope, const lks_tape_port *ports, int count);
 /* Threads may share a tape, each with an arena of its own. */
 void lks_tape_run(const lks_tape *tape, lks_tape_runner *runner, const float *const *inputs, float *const *outputs,
                   float *arena);

@@ -60,7 +60,7 @@ lks_tensor lks_tensor_product(lks_tape *tape, lks_tensor x, lks_tensor weights);
 
 /* One direction of a recurrent layer, with the gates in ONNX's order. */
 typedef struct {
-    lks_function cell; /* RNN, LSTM, GRU with the reset after the product, or GRU_BLEND with it before */
+    lks_function cell;         /* RNN, LSTM, GRU with the reset after the product, or GRU_BLEND with it before */
     lks_activation activation; /* an RNN's */
     bool reverse;
     lks_tensor x;                            /* [time, event, feature] */

@@ -6,12 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *lks_tape_take(lks_tape *tape, int64_t count, size_t size)
+static void spend(lks_tape *tape, int64_t values)
 {
-    tape->budget -= lks_div_up(count * (int64_t)size, sizeof(float));
+    tape->budget -= values;
     if (tape->budget < 0)
         lks_tape_refuse(tape, "it brings the model's constants to far more than its file holds");
+}
+
+void *lks_tape_take(lks_tape *tape, int64_t count, size_t size)
+{
+    spend(tape, lks_div_up(count * (int64_t)size, sizeof(float)));
     return lks_scope_new(&tape->scope, count, size);
+}
+
+float **lks_tape_arrays(lks_scope *scope, const lks_tape_port *ports, int count)
+{
+    float **arrays = lks_scope_new(scope, count, sizeof *arrays);
+    for (int i = 0; i < count; i++)
+        arrays[i] = lks_scope_floats(scope, lks_tensor_size(ports[i].tensor));
+    return arrays;
 }
 
 int64_t lks_tensor_size(lks_tensor x)
@@ -216,9 +229,8 @@ lks_tensor lks_tensor_new(lks_tape *tape, lks_buffer_kind kind, int rank, const 
         x.stride[axis] = buffer.size;
     }
     if (kind == LKS_BUFFER_CONSTANT) {
-        /* Aligned, so that no vector of weights straddles two cache lines. */
-        float *room = lks_tape_take(tape, buffer.size + LKS_BLOCK, sizeof(float));
-        buffer.values = room + -(uintptr_t)room / sizeof(float) % LKS_BLOCK;
+        spend(tape, buffer.size + LKS_BLOCK);
+        buffer.values = lks_scope_floats(&tape->scope, buffer.size);
     }
     tape->buffer = lks_scope_grow(&tape->scope, tape->buffer, tape->buffer_count, sizeof buffer);
     tape->buffer[tape->buffer_count++] = buffer;

@@ -109,7 +109,8 @@ static int define_step(printer *p, const lks_tape_call *call)
         define_offsets(p, l), kernels[call->kernel]);
     int number;
     if (is_new(p, STEP, body, strlen(body), &number))
-        fprintf(p->out, "\nLKS_STEP void %s_step%d(float *out, const float *a, const float *b, const float *c)\n{\n%s}\n",
+        fprintf(p->out,
+                "\nLKS_STEP void %s_step%d(float *out, const float *a, const float *b, const float *c)\n{\n%s}\n",
                 p->prefix.text, number, body);
     return number;
 }
@@ -199,7 +200,8 @@ static int64_t staged_at(const lks_tape *group, int port)
 
 static void print_short_group(printer *p, const lks_tape *group, int64_t events)
 {
-    fprintf(p->out, "    if (events == 0)\n        return;\n    memset(work + %" PRId64 ", 0, sizeof(float) * %" PRId64 ");\n",
+    fprintf(p->out,
+            "    if (events == 0)\n        return;\n    memset(work + %" PRId64 ", 0, sizeof(float) * %" PRId64 ");\n",
             group->arena, staged_at(group, group->input_count) - group->arena);
     for (int i = 0; i < port_count(group); i++) {
         if (i == group->input_count) {

@@ -53,7 +53,8 @@ static const char *joined(lks_graph_writer *w, const lks_net_values *values)
     return lks_write_concat(w, parts, 1);
 }
 
-static void transform_inputs(lks_graph_writer *w, const lks_chain *chain, lks_net_values *values)
+/* Returns them side by side too. */
+static const char *transform_inputs(lks_graph_writer *w, const lks_chain *chain, lks_net_values *values)
 {
     const lks_net *net = values->net;
     int count = lks_net_input_count(net);
@@ -61,9 +62,11 @@ static void transform_inputs(lks_graph_writer *w, const lks_chain *chain, lks_ne
     for (int k = 0; k < count; k++) {
         lks_shape shape = lks_net_input(net, k).shape;
         const char *x =
-            count == 1 ? row : lks_write_slice(w, row, 1, lks_net_input_offset(net, k), lks_net_input_offset(net, k + 1));
+            count == 1 ? row
+                       : lks_write_slice(w, row, 1, lks_net_input_offset(net, k), lks_net_input_offset(net, k + 1));
         values->input[k] = shape.axes == 1 ? x : lks_write_reshape(w, x, shape);
     }
+    return row;
 }
 
 /* As lks_model_finish. */
@@ -71,7 +74,9 @@ static const char *finish(lks_graph_writer *w, const lks_model *model, const cha
 {
     if (model->task == LKS_REGRESSION)
         return lks_write_inverses(w, &model->transforms, y, model->variables.count, model->targets.count);
-    return LKS_NODE(w, model->task == LKS_MULTICLASS ? "Softmax" : "Sigmoid", y);
+    if (model->task == LKS_MULTICLASS)
+        return LKS_NODE(w, "Softmax", y);
+    return model->task == LKS_BINARY || model->loss == LKS_CROSSENTROPY ? LKS_NODE(w, "Sigmoid", y) : y;
 }
 
 static void add_output(lks_graph_writer *w, const char *name, const char *y, lks_shape shape)
@@ -82,22 +87,43 @@ static void add_output(lks_graph_writer *w, const char *name, const char *y, lks
     LKS_APPEND(w->scope, w->graph, output, info);
 }
 
-static void write_graph(lks_graph_writer *w, const lks_model *model)
+static void write_graph(lks_graph_writer *w, const lks_model *model, lks_scorer_output output)
 {
     const lks_net *net = &model->net;
+    const char *name = lks_scorer_output_names[output];
     lks_net_values values = {net};
     add_inputs(w, &values);
-    if (model->transforms.step_count > 0)
-        transform_inputs(w, &model->transforms, &values);
-    const char *y = lks_write_layers(w, &values, net->node_count);
+    bool compares = model->task == LKS_AUTOENCODER && output == LKS_GIVE_SCORES;
+    const char *row =
+        model->transforms.step_count || compares ? transform_inputs(w, &model->transforms, &values) : NULL;
+    int last = output == LKS_GIVE_CODE ? lks_net_code(net) : net->node_count - 1;
+    const char *y = lks_write_layers(w, &values, last + 1);
     w->part = "output";
+    if (output == LKS_GIVE_CODE) {
+        add_output(w, name, y, net->node[last].shape);
+        return;
+    }
     y = finish(w, model, flat(w, y, lks_net_output(net)));
-    add_output(w, "scores", y, (lks_shape){1, {lks_model_outputs(model)}});
+    if (output == LKS_GIVE_RECONSTRUCTION) {
+        y = lks_write_inverses(w, &model->transforms, y, 0, model->variables.count);
+        add_output(w, name, lks_write_reshape(w, y, net->input), net->input);
+        return;
+    }
+    if (compares) {
+        y = LKS_NODE(w, "Sub", y, row);
+        y = lks_write_reduce(w, "ReduceMean", LKS_NODE(w, "Mul", y, y), 1);
+    }
+    add_output(w, name, y, (lks_shape){1, {lks_model_scores(model)}});
 }
+
+typedef struct {
+    const lks_model *model;
+    lks_scorer_output output;
+} request;
 
 static void fill(lks_onnx *onnx, const void *context)
 {
-    const lks_model *model = context;
+    const request *r = context;
     lks_scope *scope = &onnx->scope;
     Onnx__ModelProto *proto = onnx->model = LKS_MESSAGE(scope, model_proto);
     Onnx__OperatorSetIdProto *opset = LKS_MESSAGE(scope, operator_set_id_proto);
@@ -110,11 +136,12 @@ static void fill(lks_onnx *onnx, const void *context)
     proto->producer_version = LKS_VERSION;
     proto->graph = LKS_MESSAGE(scope, graph_proto);
     proto->graph->name = "net";
-    write_graph(&(lks_graph_writer){scope, proto->graph, "input"}, model);
-    lks_onnx_set_metadata(onnx, model);
+    write_graph(&(lks_graph_writer){scope, proto->graph, "input"}, r->model, r->output);
+    lks_onnx_set_metadata(onnx, r->model, r->output);
 }
 
-lks_status lks_onnx_from_model(const lks_model *model, const char *name, lks_onnx **out, lks_error *err)
+lks_status lks_onnx_from_model(const lks_model *model, lks_scorer_output output, const char *name, lks_onnx **out,
+                               lks_error *err)
 {
-    return lks_onnx_create(name, fill, model, out, err);
+    return lks_onnx_create(name, fill, &(request){model, output}, out, err);
 }

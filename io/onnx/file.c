@@ -234,16 +234,23 @@ lks_status lks_onnx_read(const char *path, lks_onnx **out, lks_error *err)
     return status;
 }
 
-lks_status lks_onnx_write(lks_onnx *onnx, const char *path, lks_error *err)
+typedef struct {
+    ProtobufCBuffer base;
+    FILE *file;
+} stream;
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    if (size > 0)
+        fwrite(bytes, 1, size, ((stream *)buffer)->file);
+}
+
+lks_status lks_onnx_print(const lks_onnx *onnx, FILE *out, lks_error *err)
 {
     if (onnx->bytes > LARGEST_FILE)
-        return lks_fail(err, LKS_ERR_INPUT, "%s would pass 2 GiB, which is the most that protobuf holds", path);
-    uint8_t *bytes = malloc((size_t)onnx->bytes);
-    if (!bytes)
-        return lks_out_of_memory(err);
-    lks_status status = lks_file_replace(path, bytes, onnx__model_proto__pack(onnx->model, bytes), err);
-    free(bytes);
-    return status;
+        return lks_fail(err, LKS_ERR_INPUT, "%s would pass 2 GiB, which is the most that ONNX holds", onnx->facts.name);
+    onnx__model_proto__pack_to_buffer(onnx->model, &(&(stream){{append}, out})->base);
+    return LKS_OK;
 }
 
 void lks_onnx_free(lks_onnx *onnx)

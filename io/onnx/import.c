@@ -210,8 +210,8 @@ static void record_node(lks_importer *im, const Onnx__NodeProto *node, size_t in
     lks_scope *scope = &im->tape->scope;
     const char *name = *lks_onnx_text(node->name) ? node->name : lks_scope_print(scope, "%zu", index);
     const char *domain = lks_onnx_text(node->domain);
-    im->tape->origin =
-        lks_scope_print(scope, "node %.200s (%.80s%s%.80s)", name, domain, *domain ? "." : "", lks_onnx_text(node->op_type));
+    im->tape->origin = lks_scope_print(scope, "node %.200s (%.80s%s%.80s)", name, domain, *domain ? "." : "",
+                                       lks_onnx_text(node->op_type));
     im->node = node;
     im->understood = lks_scope_new(scope, (int64_t)node->n_attribute, sizeof *im->understood);
     const lks_operator *op = find_operator(node);
@@ -270,11 +270,6 @@ static void record_graph(void *context)
     lks_tape_finish(tape);
 }
 
-static void leave(void *value)
-{
-    (void)value;
-}
-
 lks_status lks_onnx_record(const lks_onnx *onnx, const lks_onnx_input *inputs, lks_tape *tape, lks_error *err)
 {
     enum { FREE_VALUES = 1 << 27, VALUES_FOR_A_BYTE = 8 };
@@ -282,7 +277,7 @@ lks_status lks_onnx_record(const lks_onnx *onnx, const lks_onnx_input *inputs, l
         tape->budget = FREE_VALUES + VALUES_FOR_A_BYTE * onnx->bytes;
     recording r = {{.tape = tape, .opset = onnx->facts.opset}, onnx, inputs};
     lks_status status = lks_scope_try(&tape->scope, record_graph, &r, err);
-    tdestroy(r.im.values, leave);
+    tdestroy(r.im.values, lks_scope_leave);
     if (status != LKS_OK)
         lks_error_prefix(err, "%s: %s", onnx->facts.name, lks_onnx_text(tape->origin));
     return status;

@@ -30,7 +30,8 @@ static void matmul(lks_importer *im, int variant)
     lks_tape *t = im->tape;
     lks_tensor a = lks_operand_tensor(im, 0), b = lks_operand_tensor(im, 1), y;
     if (a.rank == 0 || b.rank == 0 || a.dim[a.rank - 1] != b.dim[lks_max(b.rank - 2, 0)])
-        lks_node_refuse(im, "shape %s cannot be multiplied by %s", lks_tensor_describe(t, a), lks_tensor_describe(t, b));
+        lks_node_refuse(im, "shape %s cannot be multiplied by %s", lks_tensor_describe(t, a),
+                        lks_tensor_describe(t, b));
     if (b.rank == 1) {
         y = lks_tensor_pick(lks_tensor_product(t, a, lks_tensor_insert_axis(t, b, 1, 1)), a.rank - 1, 0);
     } else if (b.rank == 2) {
@@ -69,8 +70,10 @@ static lks_tensor windows(lks_importer *im, lks_tensor x, const int64_t *size, f
 {
     enum { NOTSET, VALID, SAME_UPPER, SAME_LOWER };
     int count = spatial_axes(im, x);
-    int mode = lks_choice_attribute(im, "auto_pad", (const char *const[]){"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL});
-    const int64_t *step = window_setting(im, "strides", count, 1), *dilation = window_setting(im, "dilations", count, 1);
+    int mode = lks_choice_attribute(im, "auto_pad",
+                                    (const char *const[]){"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL});
+    const int64_t *step = window_setting(im, "strides", count, 1),
+                  *dilation = window_setting(im, "dilations", count, 1);
     const int64_t *pads = window_setting(im, "pads", 2 * count, 0);
     int64_t before[LKS_MAX_RANK] = {0}, after[LKS_MAX_RANK] = {0};
     for (int i = 0, axis = 2; i < count; i++, axis++) {
@@ -143,7 +146,8 @@ static void pool(lks_importer *im, int averages)
     if (counts_padding)
         lks_require_attribute(im, "ceil_mode", 0);
     x.dim[0] = x.dim[1] = 1;
-    lks_tensor ones = windows(im, lks_tensor_expand(t, lks_tensor_scalar(t, 1), x.rank, x.dim), size, counts_padding, overhang);
+    lks_tensor ones =
+        windows(im, lks_tensor_expand(t, lks_tensor_scalar(t, 1), x.rank, x.dim), size, counts_padding, overhang);
     lks_give(im, 0,
              lks_tensor_binary(t, LKS_DO_DIVIDE, lks_tensor_reduce(t, LKS_DO_ADD, y, axes, false),
                                lks_tensor_reduce(t, LKS_DO_ADD, ones, axes, false)));
@@ -174,8 +178,8 @@ static void batch_norm(lks_importer *im, int variant)
     lks_require_attribute(im, "training_mode", 0);
     lks_require_attribute(im, "spatial", 1);
     int64_t channels = x.dim[lks_axis_in(im, 1, x.rank)];
-    lks_tensor scale =
-        lks_tensor_binary(t, LKS_DO_DIVIDE, vector_of(im, GAMMA, channels), spread(im, vector_of(im, VARIANCE, channels)));
+    lks_tensor scale = lks_tensor_binary(t, LKS_DO_DIVIDE, vector_of(im, GAMMA, channels),
+                                         spread(im, vector_of(im, VARIANCE, channels)));
     lks_tensor shift = lks_tensor_binary(t, LKS_DO_SUBTRACT, vector_of(im, BETA, channels),
                                          lks_tensor_binary(t, LKS_DO_MULTIPLY, vector_of(im, MEAN, channels), scale));
     lks_tensor y = lks_tensor_ternary(t, LKS_DO_AFFINE, lks_tensor_move_axis(x, 1, x.rank - 1), scale, shift);
@@ -257,7 +261,8 @@ static void recurrent(lks_importer *im, int cell)
         lks_require_attribute(im, "input_forget", 0);
     if (cell == LKS_DO_GRU && lks_int_attribute(im, "linear_before_reset", 0) == 0)
         cell = LKS_DO_GRU_BLEND;
-    lks_tensor w = lks_tensor_reshape(t, lks_operand_of_rank(im, INPUT_WEIGHTS, 3), 4, (int64_t[]){ways, gates, size, x.dim[2]});
+    lks_tensor w =
+        lks_tensor_reshape(t, lks_operand_of_rank(im, INPUT_WEIGHTS, 3), 4, (int64_t[]){ways, gates, size, x.dim[2]});
     lks_tensor u = shaped_or_zero(im, STATE_WEIGHTS, 4, (int64_t[]){ways, gates, size, size});
     lks_tensor b = shaped_or_zero(im, BIASES, 4, (int64_t[]){ways, 2, gates, size});
     for (int d = 0; d < ways; d++) {

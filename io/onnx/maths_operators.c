@@ -185,7 +185,8 @@ static void reduce(lks_importer *im, int kind)
         axes = (1U << x.rank) - 1;
     if (kind == SUM_SQUARE || kind == LENGTH)
         x = lks_tensor_binary(t, LKS_DO_MULTIPLY, x, x);
-    x = kind == MEAN ? lks_tensor_mean(t, x, axes, keep) : lks_tensor_reduce(t, kind < MEAN ? kind : LKS_DO_ADD, x, axes, keep);
+    x = kind == MEAN ? lks_tensor_mean(t, x, axes, keep)
+                     : lks_tensor_reduce(t, kind < MEAN ? kind : LKS_DO_ADD, x, axes, keep);
     if (kind == LENGTH)
         x = lks_tensor_unary(t, LKS_DO_SQRT, x);
     lks_give(im, 0, x.integral && kind >= MEAN ? lks_tensor_unary(t, LKS_DO_TRUNCATE, x) : x);

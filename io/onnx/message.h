@@ -1,4 +1,4 @@
-/* What the files of this folder share: the protobuf message, and its metadata. */
+/* What the files of this folder share: the protobuf message. */
 #ifndef LKS_IO_ONNX_MESSAGE_H
 #define LKS_IO_ONNX_MESSAGE_H
 #include "io/onnx/onnx.h"
@@ -7,15 +7,6 @@
 
 #define LKS_ONNX_TYPE(name) ONNX__TENSOR_PROTO__DATA_TYPE__##name
 #define LKS_ONNX_ATTRIBUTE(name) ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__##name
-
-/* Keys of the metadata. Lists of names are JSON arrays. */
-#define LKS_ONNX_FORMAT "lockstep.onnx_format"
-#define LKS_ONNX_TASK "lockstep.task"
-#define LKS_ONNX_VARIABLES "lockstep.variables"
-#define LKS_ONNX_OUTPUTS "lockstep.outputs"
-#define LKS_ONNX_NAMED "lockstep.named_inputs"
-#define LKS_ONNX_MASKED "lockstep.masked_inputs"
-#define LKS_ONNX_FORMAT_VERSION "1"
 
 struct lks_onnx {
     lks_scope scope; /* owns the message and the facts */

@@ -52,8 +52,11 @@ static void set_variables(lks_onnx *onnx, const char *key, const lks_variables *
     set_list(onnx, key, names, list->count);
 }
 
-void lks_onnx_set_metadata(lks_onnx *onnx, const lks_model *model)
+void lks_onnx_set_metadata(lks_onnx *onnx, const lks_model *model, lks_scorer_output output)
 {
+    const char **scores = lks_scope_new(&onnx->scope, lks_model_scores(model), sizeof *scores);
+    for (int k = 0; k < lks_model_scores(model); k++)
+        scores[k] = lks_model_score_name(model, k);
     const char *named[LKS_MAX_INPUTS], *masked[LKS_MAX_INPUTS];
     int masks = 0;
     for (int k = 0; k < model->net.named_count; k++) {
@@ -63,11 +66,10 @@ void lks_onnx_set_metadata(lks_onnx *onnx, const lks_model *model)
     set_text(onnx, FORMAT, FORMAT_VERSION);
     set_text(onnx, PREFIX "task", lks_task_names[model->task]);
     set_variables(onnx, VARIABLES, &model->variables);
-    if (model->task == LKS_REGRESSION)
-        set_variables(onnx, OUTPUTS, &model->targets);
-    else
-        set_list(onnx, OUTPUTS, (const char *const *)model->classes + (model->task == LKS_BINARY),
-                 lks_model_outputs(model));
+    if (output == LKS_GIVE_RECONSTRUCTION)
+        set_variables(onnx, OUTPUTS, &model->variables);
+    else if (output == LKS_GIVE_SCORES)
+        set_list(onnx, OUTPUTS, scores, lks_model_scores(model));
     set_list(onnx, NAMED, named, model->net.named_count);
     set_list(onnx, MASKED, masked, masks);
     for (const lks_pair *pair = model->info.item; pair < model->info.item + model->info.count; pair++) {
@@ -182,8 +184,9 @@ static lks_status outline(const lks_onnx *onnx, const lks_routine *routine, lks_
         LKS_TRY(name_outputs(tape, events, &model->targets, err));
     if (model->targets.count != outputs || lks_shape_size(model->net.input) != inputs ||
         (model->variables.count > 0 && model->variables.count != inputs))
-        return lks_fail(err, LKS_ERR_INPUT, "its metadata does not fit its graph; if you changed the graph, remove "
-                                            "the entries that start with " PREFIX);
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "its metadata does not fit its graph; if you changed the graph, remove "
+                        "the entries that start with " PREFIX);
     for (int i = 0; i < onnx->facts.metadata.count; i++)
         LKS_TRY(lks_pairs_set(&model->info, onnx->facts.metadata.item[i].key, onnx->facts.metadata.item[i].value, err));
     return LKS_OK;

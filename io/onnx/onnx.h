@@ -1,8 +1,10 @@
 /* ONNX files: written from a model, and recorded on a tape to be run or turned into C. Nothing here is collective. */
 #ifndef LKS_IO_ONNX_ONNX_H
 #define LKS_IO_ONNX_ONNX_H
-#include "core/model.h"
+#include "core/autoencoder.h"
 #include "core/tensor/routine.h"
+
+#include <stdio.h>
 
 typedef struct lks_onnx lks_onnx;
 
@@ -13,10 +15,11 @@ bool lks_onnx_recognise(const char *path);
 lks_status lks_onnx_read(const char *path, lks_onnx **out, lks_error *err);
 /* The same for bytes in memory, which may name no other file; `name` is for messages. */
 lks_status lks_onnx_parse(const void *bytes, size_t size, const char *name, lks_onnx **out, lks_error *err);
-/* A graph from raw inputs to final scores, with a free first axis. */
-lks_status lks_onnx_from_model(const lks_model *model, const char *name, lks_onnx **out, lks_error *err);
-/* Writes atomically, replacing any file at the path. */
-lks_status lks_onnx_write(lks_onnx *onnx, const char *path, lks_error *err);
+/* A graph from raw inputs to that output, with a free first axis. A reconstruction needs lks_chain_find_inverses. */
+lks_status lks_onnx_from_model(const lks_model *model, lks_scorer_output output, const char *name, lks_onnx **out,
+                               lks_error *err);
+/* The caller checks the stream for errors. */
+lks_status lks_onnx_print(const lks_onnx *onnx, FILE *out, lks_error *err);
 /* Accepts NULL. */
 void lks_onnx_free(lks_onnx *onnx);
 
@@ -48,6 +51,8 @@ lks_status lks_onnx_record(const lks_onnx *onnx, const lks_onnx_input *inputs, l
 /* Refuses a graph with a free first axis that mixes events. The caller frees the routine, after a failure too. */
 lks_status lks_onnx_prepare(const lks_onnx *onnx, lks_tape_runner *runner, lks_routine *routine, lks_error *err);
 
+/* Gives an empty model the names that lockstep recorded, if any: the inputs' as variables, the outputs' as targets. */
+lks_status lks_onnx_names(const lks_onnx *onnx, lks_model *model, lks_error *err);
 /* Gives an empty model the graph's inputs, and what lockstep recorded of their names and selectors. It has no layers,
  * and counts as a regression whose targets are the values of all outputs. */
 lks_status lks_onnx_outline(const lks_onnx *onnx, const lks_routine *routine, lks_model *model, lks_error *err);

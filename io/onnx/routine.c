@@ -46,9 +46,10 @@ static lks_status record_for(const lks_onnx *onnx, int64_t events, lks_tape *tap
         inputs[i] = onnx->facts.input[i];
         inputs[i].dim[0] = events ? events : inputs[i].dim[0];
         if (inputs[i].dim[0] == LKS_FREE_SIZE)
-            status = lks_fail(err, LKS_ERR_INPUT,
-                              "%s: the first axis of input %s is free, but not that of every input; use predict --whole",
-                              onnx->facts.name, inputs[i].name);
+            status =
+                lks_fail(err, LKS_ERR_INPUT,
+                         "%s: the first axis of input %s is free, but not that of every input; use predict --whole",
+                         onnx->facts.name, inputs[i].name);
     }
     status = status == LKS_OK ? lks_onnx_record(onnx, inputs, tape, err) : status;
     free(inputs);
@@ -76,24 +77,16 @@ typedef struct {
     bool apart;
 } trial;
 
-static float **new_arrays(lks_scope *scope, const lks_tape_port *ports, int count)
-{
-    float **arrays = lks_scope_new(scope, count, sizeof *arrays);
-    for (int i = 0; i < count; i++)
-        arrays[i] = lks_scope_new(scope, lks_tensor_size(ports[i].tensor), sizeof(float));
-    return arrays;
-}
-
 /* Gives each value a fraction of `scale` by its place, and the values of event `odd_one` such a fraction of `odd`. */
 static float **run_on(trial *t, const lks_tape *tape, int64_t events, int64_t odd_one, float odd)
 {
-    float **inputs = new_arrays(&t->scope, tape->input, tape->input_count);
-    float **outputs = new_arrays(&t->scope, tape->output, tape->output_count);
+    float **inputs = lks_tape_arrays(&t->scope, tape->input, tape->input_count);
+    float **outputs = lks_tape_arrays(&t->scope, tape->output, tape->output_count);
     for (int i = 0; i < tape->input_count; i++) {
         for (int64_t n = 0, size = lks_tensor_size(tape->input[i].tensor); n < size; n++)
             inputs[i][n] = (float)((n * 37 + i * 11) % 101 + 1) / 101 * (n / (size / events) == odd_one ? odd : 1);
     }
-    lks_tape_run(tape, t->runner, (const float *const *)inputs, outputs, lks_scope_new(&t->scope, tape->arena, sizeof(float)));
+    lks_tape_run(tape, t->runner, (const float *const *)inputs, outputs, lks_scope_floats(&t->scope, tape->arena));
     return outputs;
 }
 
@@ -113,7 +106,8 @@ static void try_group(void *context)
                                  : y.rank == 0 || y.dim[0] != events)
             return;
     }
-    float **usual = run_on(t, group, events, -1, 1), **alone = single->output_count ? run_on(t, single, 1, -1, 1) : usual;
+    float **usual = run_on(t, group, events, -1, 1),
+          **alone = single->output_count ? run_on(t, single, 1, -1, 1) : usual;
     const float odd[] = {NAN, -3};
     for (int attempt = 0; attempt < LKS_COUNT(odd); attempt++) {
         int64_t odd_one = attempt * (events - 1);

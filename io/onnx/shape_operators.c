@@ -242,7 +242,8 @@ static void split(lks_importer *im, int to_sequence)
     for (int i = 0; i < count; i++) {
         int64_t size = listed ? sizes.item[i] : lks_min(each, total - at);
         if (size < 0 || size > total - at || (i == count - 1 && size != total - at))
-            lks_node_refuse(im, "its parts do not add up to axis %d of shape %s", axis, lks_tensor_describe(im->tape, x));
+            lks_node_refuse(im, "its parts do not add up to axis %d of shape %s", axis,
+                            lks_tensor_describe(im->tape, x));
         parts[i] = drops ? lks_tensor_pick(x, axis, at) : lks_tensor_slice(x, axis, at, size, 1);
         at += size;
         if (!to_sequence)

@@ -76,6 +76,11 @@ static const char *mix(const columns *c, const char *x)
     return times(c, with_row(c, "Sub", x, mean), c->step->matrix);
 }
 
+static const char *unmix(const columns *c, const char *y)
+{
+    return with_row(c, "Add", times(c, y, c->step->inverse), mean);
+}
+
 /* All columns' samples, with a 0 before each column's. */
 typedef struct {
     const char *samples, *starts;
@@ -225,7 +230,7 @@ const char *lks_write_inverses(lks_graph_writer *w, const lks_chain *chain, cons
     for (int s = chain->step_count - 1; s >= 0; s--) {
         const lks_transform *step = &chain->step[s];
         w->part = lks_scope_print(w->scope, "inverse%d", s);
-        x = write_step(w, step, step->cdf ? unflatten : scale_back, x, first, width);
+        x = write_step(w, step, step->cdf ? unflatten : step->matrix ? unmix : scale_back, x, first, width);
     }
     return x;
 }

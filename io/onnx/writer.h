@@ -58,6 +58,9 @@ const char *lks_write_layers(lks_graph_writer *w, lks_net_values *values, int co
 const char *lks_write_masked(lks_graph_writer *w, const lks_net_values *values, const char *x, int axes, int mask,
                              double fill);
 
+/* Records the model's names and selectors. */
+void lks_onnx_set_metadata(lks_onnx *onnx, const lks_model *model, lks_scorer_output output);
+
 /* x is [events, width], and holds the chain's columns from `first` on. */
 const char *lks_write_transforms(lks_graph_writer *w, const lks_chain *chain, const char *x, int width);
 const char *lks_write_inverses(lks_graph_writer *w, const lks_chain *chain, const char *x, int first, int width);

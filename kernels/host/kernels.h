@@ -2,6 +2,7 @@
 #ifndef LKS_KERNELS_HOST_KERNELS_H
 #define LKS_KERNELS_HOST_KERNELS_H
 #include "core/engine.h"
+#include "core/tensor/tape.h"
 #include "kernels/host/fetch.h"
 
 /* One more space: each thread's own. */
@@ -86,6 +87,7 @@ typedef struct {
     void (*update)(const lks_update_job *job, lks_worker *worker);
     /* The squared length of the sum of the parts. */
     double (*square)(lks_parts parts, int64_t first, int64_t last);
+    lks_tape_runner *tape_runner; /* in the tuned FP32 tables alone */
 } lks_kernels;
 
 static inline double *lks_partial_sums(const lks_call *call, const lks_worker *worker, lks_precision precision)
