@@ -1,8 +1,7 @@
 /* `lockstep export`. */
+#include "launch/audience.h"
 #include "launch/cli.h"
 #include "launch/export.h"
-
-#include <stdio.h>
 
 typedef struct {
     const char *out;
@@ -18,7 +17,7 @@ static lks_status export(const char *model, const export_args *args, lks_error *
         return lks_fail(err, LKS_ERR_INPUT, "give --to onnx or --to c, and --out FILE");
     lks_scorer_output output = args->output ? (lks_scorer_output)(args->output - 1) : LKS_GIVE_SCORES;
     LKS_TRY((args->format == ONNX ? lks_export_onnx : lks_export_c)(model, output, args->out, args->overwrite, err));
-    printf("Wrote %s%s\n", args->out, args->format == C ? " and its header" : "");
+    lks_say("Wrote %s%s\n", args->out, args->format == C ? " and its header" : "");
     return LKS_OK;
 }
 

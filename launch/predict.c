@@ -120,7 +120,7 @@ static lks_status predict_whole(const predict_args *args, const char *model_path
                         "CPU; leave out --class, --x, --mask, --keep and --architecture");
     lks_scorer_output output = args->scorer.output ? (lks_scorer_output)(args->scorer.output - 1) : LKS_GIVE_SCORES;
     LKS_TRY(lks_predict_whole(model_path, output, data->data.word[0], args->out, args->overwrite, err));
-    printf("Wrote the model's outputs to %s\n", args->out);
+    lks_say("Wrote the model's outputs to %s\n", args->out);
     return LKS_OK;
 }
 

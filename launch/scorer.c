@@ -4,6 +4,8 @@
 #include "core/util.h"
 #include "io/xml/xml.h"
 #include "kernels/backends.h"
+#include "kernels/routine_engine.h"
+#include "launch/graph_scorer.h"
 #include "launch/pipeline.h"
 #include "launch/progress.h"
 
@@ -18,25 +20,24 @@ int64_t lks_kept_bytes(const lks_kept_column *column)
     return lks_shape_size(column->shape) * lks_number_size(column->kind);
 }
 
-static lks_status load_model(lks_scorer *s, const char *path, bool ignore_names, lks_error *err)
+static lks_status load_model(lks_scorer *s, const char *path, const lks_scorer_args *args, lks_error *err)
 {
     const lks_model *model = &s->model;
     const char **names;
-    LKS_TRY(lks_xml_read(path, &s->model, err));
-    if (s->output != LKS_GIVE_SCORES && model->task != LKS_AUTOENCODER)
-        return lks_fail(err, LKS_ERR_INPUT, "--output %s needs an autoencoder, but %s is a %s model",
-                        lks_scorer_output_names[s->output], path, lks_task_names[model->task]);
+    LKS_TRY(lks_onnx_recognise(path) ? lks_scorer_load_graph(s, path, args, err) : lks_xml_read(path, &s->model, err));
+    LKS_TRY(lks_model_check_output(model, s->output, path, err));
     LKS_TAKE(names, &s->pool, model->variables.count, err);
     for (int i = 0; i < model->variables.count; i++)
         names[i] = model->variables.item[i].expression;
-    s->expected = (lks_schema){.shape = model->net.input,
-                               .input_names = names,
-                               .named = !ignore_names && lks_model_names_are_stored(model),
-                               .task = model->task,
-                               .class_count = model->class_count,
-                               .target_count = model->targets.count,
-                               .class_names = (const char *const *)model->classes,
-                               .input_count = model->net.named_count};
+    s->expected =
+        (lks_schema){.shape = model->net.input,
+                     .input_names = names,
+                     .named = !args->ignore_names && model->variables.count > 0 && lks_model_names_are_stored(model),
+                     .task = model->task,
+                     .class_count = model->class_count,
+                     .target_count = model->targets.count,
+                     .class_names = (const char *const *)model->classes,
+                     .input_count = model->net.named_count};
     memcpy(s->expected.inputs, model->net.named, sizeof model->net.named);
     return LKS_OK;
 }
@@ -82,6 +83,9 @@ static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks
         config.threads = 1;
     }
     int64_t pass = config.architecture == LKS_GPU ? ROWS_FOR_A_GPU : ROWS_FOR_A_THREAD * config.threads;
+    bool from_onnx = s->model.net.node_count == 0;
+    if (from_onnx)
+        lks_routine_widest(&s->routine, &pass);
     int64_t outputs = lks_max(lks_model_outputs(&s->model), lks_shape_size(s->output_shape));
     int64_t row_bytes = (s->facts->row_width + outputs) * (int64_t)sizeof(float);
     for (int k = 0; k < s->facts->kept_count; k++)
@@ -91,6 +95,11 @@ static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks
         most_rows = lks_max(1, lks_min(most_rows, args->data.memory / engines / row_bytes));
     pass = lks_min(pass, most_rows);
     s->block_rows = lks_max(lks_min(BLOCK_BYTES / row_bytes, most_rows) / pass, 1) * pass;
+    LKS_TAKE(s->engine, &s->pool, engines, err);
+    for (; from_onnx && s->engine_count < engines; s->engine_count++)
+        LKS_TRY(lks_routine_engine_create(&s->routine, s->facts->row_width, &s->engine[s->engine_count], err));
+    if (from_onnx)
+        return LKS_OK;
     lks_plan_config plan = {.infer_rows = (int32_t)pass,
                             .batch_size = 1,
                             .task = s->model.task,
@@ -98,7 +107,6 @@ static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks
                             .labelled = s->labelled,
                             .layers = s->output == LKS_GIVE_CODE ? lks_net_code(&s->model.net) + 1 : 0};
     LKS_TRY(lks_plan_create(&s->model.net, &plan, &s->plan, err));
-    LKS_TAKE(s->engine, &s->pool, engines, err);
     while (s->engine_count < engines) {
         LKS_TRY(lks_engine_create(s->plan, &config, &s->engine[s->engine_count], err));
         LKS_TRY(lks_engine_load(s->engine[s->engine_count++], &s->model.net, err));
@@ -113,7 +121,7 @@ lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path
     s->output = args->output ? (lks_scorer_output)(args->output - 1) : LKS_GIVE_SCORES;
     lks_dist_config ranks = lks_run_args_config(&args->run);
     LKS_TRY(lks_dist_configure(dist, &ranks, err));
-    LKS_TRY(lks_dist_agree(dist, load_model(s, model_path, args->ignore_names, err), err));
+    LKS_TRY(lks_dist_agree(dist, load_model(s, model_path, args, err), err));
     lks_selectors remembered = lks_model_selectors(&s->model);
     lks_source_config config;
     LKS_TRY(lks_data_args_config(&args->data, &remembered, &config, err));
@@ -205,7 +213,8 @@ static lks_status take_buffers(lks_scorer *s, buffers *b, lks_error *err)
 {
     int64_t label_stride = s->facts->row_width - s->facts->input_width;
     LKS_TAKE(b->rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
-    LKS_TAKE(b->scores, &s->pool, s->block_rows * s->plan->output_width, err);
+    LKS_TAKE(b->scores, &s->pool, s->block_rows * (s->plan ? s->plan->output_width : lks_model_outputs(&s->model)),
+             err);
     LKS_TAKE(b->labels, &s->pool, s->block_rows * label_stride, err);
     LKS_TAKE(b->kept, &s->pool, s->facts->kept_count, err);
     for (int k = 0; k < s->facts->kept_count; k++)
@@ -241,6 +250,7 @@ void lks_scorer_close(lks_scorer *s)
     if (s->plan)
         lks_plan_destroy(s->plan);
     lks_source_close(s->source);
+    lks_routine_free(&s->routine);
     lks_model_free(&s->model);
     lks_pool_free(&s->pool);
 }

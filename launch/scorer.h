@@ -22,7 +22,8 @@ typedef struct {
     lks_dist *dist;
     lks_team team;
     lks_pool pool;
-    lks_model model;
+    lks_model model;     /* from ONNX, an outline with no layers */
+    lks_routine routine; /* from ONNX alone */
     lks_schema expected;
     lks_source *source;
     const lks_source_facts *facts;

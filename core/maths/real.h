@@ -13,7 +13,7 @@ typedef float lks_real;
 
 #ifdef __CUDACC__
 #define LKS_FN static __host__ __device__ __forceinline__
-#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(LKS_COMPACT) /* which compiles faster */
 #define LKS_FN static inline __attribute__((always_inline, unused))
 #else
 #define LKS_FN static inline

@@ -1,4 +1,5 @@
 /* Runs a tape. */
+#define LKS_COMPACT
 #include "core/maths/scalar.h"
 
 #include "core/tensor/dispatch.h"

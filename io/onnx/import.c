@@ -94,7 +94,7 @@ void lks_give_sequence(lks_importer *im, const lks_tensor *items, int count)
         define(im, (lks_onnx_value){im->node->output[0], true, items, count});
 }
 
-const Onnx__AttributeProto *lks_attribute(lks_importer *im, const char *name, int type)
+const Onnx__AttributeProto *lks_node_attribute(lks_importer *im, const char *name, int type)
 {
     for (size_t i = 0; name && i < im->node->n_attribute; i++) {
         const Onnx__AttributeProto *attribute = im->node->attribute[i];
@@ -115,19 +115,19 @@ static int64_t clamped(double value)
 
 int64_t lks_int_attribute(lks_importer *im, const char *name, int64_t fallback)
 {
-    const Onnx__AttributeProto *attribute = lks_attribute(im, name, LKS_ONNX_ATTRIBUTE(INT));
+    const Onnx__AttributeProto *attribute = lks_node_attribute(im, name, LKS_ONNX_ATTRIBUTE(INT));
     return attribute ? clamped((double)attribute->i) : fallback;
 }
 
 float lks_float_attribute(lks_importer *im, const char *name, float fallback)
 {
-    const Onnx__AttributeProto *attribute = lks_attribute(im, name, LKS_ONNX_ATTRIBUTE(FLOAT));
+    const Onnx__AttributeProto *attribute = lks_node_attribute(im, name, LKS_ONNX_ATTRIBUTE(FLOAT));
     return attribute ? attribute->f : fallback;
 }
 
 int lks_choice_attribute(lks_importer *im, const char *name, const char *const *choices)
 {
-    const Onnx__AttributeProto *attribute = lks_attribute(im, name, LKS_ONNX_ATTRIBUTE(STRING));
+    const Onnx__AttributeProto *attribute = lks_node_attribute(im, name, LKS_ONNX_ATTRIBUTE(STRING));
     if (!attribute || attribute->s.len == 0)
         return 0;
     const char *text =
@@ -148,7 +148,7 @@ void lks_require_attribute(lks_importer *im, const char *name, int64_t only)
 
 lks_integers lks_integer_list(lks_importer *im, const char *attribute, int index)
 {
-    const Onnx__AttributeProto *given = lks_attribute(im, attribute, LKS_ONNX_ATTRIBUTE(INTS));
+    const Onnx__AttributeProto *given = lks_node_attribute(im, attribute, LKS_ONNX_ATTRIBUTE(INTS));
     if (given && lks_has_operand(im, index))
         lks_node_refuse(im, "it has %s both as an attribute and as an input", attribute);
     if (!given && !lks_has_operand(im, index))

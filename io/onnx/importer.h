@@ -43,7 +43,7 @@ void lks_give(lks_importer *im, int index, lks_tensor x);
 void lks_give_sequence(lks_importer *im, const lks_tensor *items, int count);
 
 /* NULL if it is absent. */
-const Onnx__AttributeProto *lks_attribute(lks_importer *im, const char *name, int type);
+const Onnx__AttributeProto *lks_node_attribute(lks_importer *im, const char *name, int type);
 int64_t lks_int_attribute(lks_importer *im, const char *name, int64_t fallback);
 float lks_float_attribute(lks_importer *im, const char *name, float fallback);
 /* The place of its text in `choices`, which ends in NULL; 0 if it is absent. */

@@ -210,7 +210,7 @@ static bool says(ProtobufCBinaryData text, const char *word)
 static lks_activation cell_activation(lks_importer *im, lks_function cell, int direction)
 {
     static const char *const usual[] = {"Sigmoid", "Tanh", "Tanh"};
-    const Onnx__AttributeProto *a = lks_attribute(im, "activations", LKS_ONNX_ATTRIBUTE(STRINGS));
+    const Onnx__AttributeProto *a = lks_node_attribute(im, "activations", LKS_ONNX_ATTRIBUTE(STRINGS));
     size_t count = cell == LKS_DO_RNN ? 1 : cell == LKS_DO_LSTM ? 3 : 2, first = count * (size_t)direction;
     for (size_t i = 0; a && i < count; i++) {
         if (first + i < a->n_strings && cell == LKS_DO_RNN && says(a->strings[first], "Relu"))

@@ -84,7 +84,7 @@ static void clip(lks_importer *im, int variant)
     (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     for (int side = 0; side < 2; side++) {
-        const Onnx__AttributeProto *a = lks_attribute(im, side ? "max" : "min", LKS_ONNX_ATTRIBUTE(FLOAT));
+        const Onnx__AttributeProto *a = lks_node_attribute(im, side ? "max" : "min", LKS_ONNX_ATTRIBUTE(FLOAT));
         if (a || lks_has_operand(im, 1 + side))
             x = lks_tensor_binary(im->tape, side ? LKS_DO_MIN : LKS_DO_MAX, x,
                                   a ? lks_tensor_scalar(im->tape, a->f) : lks_operand_tensor(im, 1 + side));

@@ -17,15 +17,15 @@ static void constant(lks_importer *im, int variant)
 {
     (void)variant;
     const Onnx__AttributeProto *a;
-    if ((a = lks_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR)))) {
+    if ((a = lks_node_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR)))) {
         lks_give(im, 0, lks_decode_tensor(im->tape, a->t));
-    } else if ((a = lks_attribute(im, "value_float", LKS_ONNX_ATTRIBUTE(FLOAT)))) {
+    } else if ((a = lks_node_attribute(im, "value_float", LKS_ONNX_ATTRIBUTE(FLOAT)))) {
         lks_give(im, 0, lks_tensor_scalar(im->tape, a->f));
-    } else if ((a = lks_attribute(im, "value_int", LKS_ONNX_ATTRIBUTE(INT)))) {
+    } else if ((a = lks_node_attribute(im, "value_int", LKS_ONNX_ATTRIBUTE(INT)))) {
         lks_give(im, 0, lks_tensor_pick(integers(im, &a->i, 1), 0, 0));
-    } else if ((a = lks_attribute(im, "value_ints", LKS_ONNX_ATTRIBUTE(INTS)))) {
+    } else if ((a = lks_node_attribute(im, "value_ints", LKS_ONNX_ATTRIBUTE(INTS)))) {
         lks_give(im, 0, integers(im, a->ints, (int64_t)a->n_ints));
-    } else if ((a = lks_attribute(im, "value_floats", LKS_ONNX_ATTRIBUTE(FLOATS)))) {
+    } else if ((a = lks_node_attribute(im, "value_floats", LKS_ONNX_ATTRIBUTE(FLOATS)))) {
         lks_tensor x = lks_tensor_new(im->tape, LKS_BUFFER_CONSTANT, 1, &(int64_t){(int64_t)a->n_floats});
         for (size_t i = 0; i < a->n_floats; i++)
             lks_tensor_values(im->tape, x)[i] = a->floats[i];
@@ -52,7 +52,7 @@ static int64_t one_integer(lks_importer *im, int operand)
 static void constant_of_shape(lks_importer *im, int variant)
 {
     (void)variant;
-    const Onnx__AttributeProto *a = lks_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR));
+    const Onnx__AttributeProto *a = lks_node_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR));
     lks_tensor value = a ? lks_decode_tensor(im->tape, a->t) : lks_tensor_scalar(im->tape, 0);
     lks_integers dim = needed_list(im, NULL, 0);
     lks_give(im, 0, lks_tensor_expand(im->tape, lks_tensor_reshape(im->tape, value, 0, NULL), dim.count, dim.item));
@@ -213,7 +213,7 @@ static void concat(lks_importer *im, int from_sequence)
 {
     lks_onnx_value given = from_sequence ? lks_operand_sequence(im, 0) : lks_all_operands(im);
     bool stacks = from_sequence && lks_int_attribute(im, "new_axis", 0) != 0;
-    if (given.count == 0 || !lks_attribute(im, "axis", LKS_ONNX_ATTRIBUTE(INT)))
+    if (given.count == 0 || !lks_node_attribute(im, "axis", LKS_ONNX_ATTRIBUTE(INT)))
         lks_node_refuse(im, "it needs an axis, and a tensor to join");
     lks_tensor *parts = lks_tape_take(im->tape, given.count, sizeof *parts);
     int axis = 0;

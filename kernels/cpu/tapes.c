@@ -1,4 +1,7 @@
 /* The kernels of tapes, over vectors. */
+#ifdef __SANITIZE_ADDRESS__
+#define LKS_COMPACT
+#endif
 #include "kernels/cpu/simd.h"
 
 #include "core/tensor/dispatch.h"

@@ -14,7 +14,7 @@
 enum { MAX_NAMES = 128 };
 
 static const lks_command *const commands[] = {
-    &lks_command_train, &lks_command_predict, &lks_command_evaluate,
+    &lks_command_train, &lks_command_predict, &lks_command_evaluate, &lks_command_export,
     &lks_command_shard, &lks_command_inspect, &lks_command_doctor,
 };
 
