@@ -14,6 +14,7 @@ endif()
 function(add_kernel_variant name sources)
   add_library(lks_kernels_${name} OBJECT ${sources})
   target_compile_options(lks_kernels_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  target_link_libraries(lks_kernels_${name} PRIVATE PkgConfig::OPENBLAS)
   target_sources(lks_kernels PRIVATE $<TARGET_OBJECTS:lks_kernels_${name}>)
 endfunction()
 

@@ -49,8 +49,6 @@ static void outer(const lks_call *call, lks_worker *worker)
 
 void lks_install_blas(lks_kernels *kernels)
 {
-    /* The engine's threads each call it on their own share. */
-    openblas_set_num_threads(1);
     kernels->name = "CPU (OpenBLAS)";
     kernels->kernel[LKS_OP_PRODUCT] = (lks_kernel){.events = product};
     kernels->kernel[LKS_OP_OUTER] = (lks_kernel){.finish = outer};

@@ -3,6 +3,8 @@
 #include "core/util.h"
 #include "kernels/reference/reference.h"
 
+#include <cblas.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -12,10 +14,19 @@ typedef struct {
     void (*install)(lks_kernels *kernels);
 } instruction_set;
 
+/* The engine's threads each call OpenBLAS on their own share. */
+static void prepare_blas(void)
+{
+    int callers_threads = omp_get_max_threads();
+    openblas_set_num_threads(1);
+    omp_set_num_threads(callers_threads);
+}
+
 lks_status lks_cpu_kernels(lks_precision precision, lks_kernels *kernels, lks_error *err)
 {
     if (precision == LKS_FP64) {
         *kernels = lks_reference_double;
+        prepare_blas();
         lks_install_blas(kernels);
         return LKS_OK;
     }
@@ -37,6 +48,8 @@ lks_status lks_cpu_kernels(lks_precision precision, lks_kernels *kernels, lks_er
         *kernels = lks_reference_float;
         kernels->name = set->name;
         kernels->precision = precision == LKS_BF16 && set->has_bf16 ? LKS_BF16 : LKS_FP32;
+        if (set->install == lks_install_baseline)
+            prepare_blas();
         set->install(kernels);
         return LKS_OK;
     }

@@ -1,12 +1,15 @@
 /* Cuts a product into pieces that suit the caches. */
 #include "kernels/cpu/multiply.h"
 
+#include <cblas.h>
+
 enum {
     FIRST_CACHE = 8192,  /* floats of `b` that stay in it */
     SHORT_BLOCK = 240,   /* rows taken through all panels of such a `b` */
     LONG_BLOCK = 1056,   /* and of a larger one */
     WORTH_PACKING = 256, /* rows */
     STRIDED_DEPTH = 256, /* for a transposed `a`, where each step in depth takes a cache line */
+    WORTH_BLAS = 32,     /* along each axis */
 };
 
 /* Part `index` of `count` nearly equal ones starts here. */
@@ -81,10 +84,34 @@ static void run_depth(const lks_product *p, float *scratch)
         lks_run_narrow(&rest, scratch);
 }
 
+/* OpenBLAS has kernels for processors that get only our baseline, such as those with AVX but no AVX2. Against our wider
+ * builds it gains a tenth at best, and loses more where it does not know the processor. */
+static bool blas_wins(const lks_product *p)
+{
+    bool by_rows = p->a_depth.stride == 1 && p->a_rows.stride >= p->depth;
+    bool by_columns = p->a_rows.stride == 1 && p->a_depth.stride >= p->rows;
+    return LKS_LANES == 4 && (by_rows || by_columns) && lks_min(p->rows, lks_min(p->depth, p->columns)) >= WORTH_BLAS;
+}
+
+static void run_blas(const lks_product *p)
+{
+    bool by_rows = p->a_depth.stride == 1;
+    cblas_sgemm(CblasRowMajor, by_rows ? CblasNoTrans : CblasTrans, p->b_transposed ? CblasTrans : CblasNoTrans,
+                (int)p->rows, (int)p->columns, (int)p->depth, 1, p->a, (int)(by_rows ? p->a_rows : p->a_depth).stride,
+                p->b.values, (int)p->b.stride, p->accumulate, p->c.values, (int)p->c.stride);
+    if (p->bias)
+        lks_map_rows(LKS_MAP_ADD, LKS_LINEAR, (lks_matrix[]){p->c, {(float *)p->bias, 0}}, &p->c, p->rows, p->columns);
+    lks_finish_rows(p->activation, p->slope, p->c, p->rows, p->columns);
+}
+
 void lks_multiply(const lks_product *product, float *scratch)
 {
     if (product->rows == 0)
         return;
+    if (blas_wins(product)) {
+        run_blas(product);
+        return;
+    }
     int64_t limit = product->a_depth.stride >= LKS_LINE ? STRIDED_DEPTH : LKS_MAX_DEPTH;
     int64_t count = product->depth <= limit ? 1 : lks_div_up(product->depth, limit);
     for (int64_t n = 0; n < count; n++) {

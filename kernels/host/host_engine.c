@@ -45,6 +45,7 @@ static lks_worker *join_team(host_engine *engine)
 {
     lks_worker *worker = &engine->workers[omp_get_thread_num()];
     worker->count = omp_get_num_threads();
+    omp_set_num_threads(1); /* within this region alone; OpenBLAS would start threads of its own */
     return worker;
 }
 
