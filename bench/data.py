@@ -56,7 +56,8 @@ class Bench:
         command = ["time", "-f", "%M", "-o", "peak"]
         command += ["prlimit", f"--nofile={open_files}"] if open_files else []
         command += ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-        command += [str(self.lockstep), *words] + ([] if words[0] in ("shard", "inspect") else ["--threads", str(threads)])
+        command += [str(self.lockstep), *words]
+        command += [] if words[0] in ("shard", "inspect") else ["--threads", str(threads)]
         began = time.perf_counter()
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         return Cost(time.perf_counter() - began, int((self.folder / "peak").read_text()) * 1024 / 1e6)
@@ -179,8 +180,8 @@ def growth(bench: Bench) -> None:
         costs["inspect"].append(bench.run("inspect", *(path.name for path in bench.folder.glob(f"{stem}-*.h5"))))
     for name, (small, large) in costs.items():
         bench.report(
-            f"growth {name:10} {small.seconds:5.2f} s to {large.seconds:5.2f} s ({large.seconds / small.seconds:.1f}x), "
-            f"{small.megabytes:.0f} MB to {large.megabytes:.0f} MB",
+            f"growth {name:10} {small.seconds:5.2f} s to {large.seconds:5.2f} s "
+            f"({large.seconds / small.seconds:.1f}x), {small.megabytes:.0f} MB to {large.megabytes:.0f} MB",
             large.seconds < 13 * small.seconds and large.megabytes < small.megabytes + 50,
         )
 
