@@ -25,6 +25,9 @@ lks_status lks_trainer_suggest(const lks_model *init, lks_options *options, lks_
     lks_layout_print(&init->net, out.stream);
     fputs(":VarTransform=", out.stream);
     lks_var_transform_print(&init->transforms, out.stream);
+    /* An autoencoder's loss decides what its outputs mean. */
+    if (init->task == LKS_AUTOENCODER)
+        fprintf(out.stream, ":ErrorStrategy=%s", lks_loss_names[init->loss]);
     if (lks_pairs_get(&init->info, "lockstep.TiedWeights"))
         fputs(":TiedWeights", out.stream);
     char *text = NULL;

@@ -254,11 +254,15 @@ START_TEST(pretraining_moves_its_own_layer_alone_and_leaves_an_ordinary_net)
 }
 END_TEST
 
-START_TEST(init_keeps_a_tie_but_makes_none)
+START_TEST(init_keeps_the_loss_and_a_tie_but_makes_none)
 {
     lks_test_enter_with_data(EVENTS);
-    assert_exits(lks_test_lockstep(1, AUTOENCODER "'Layout=TANH|2,LINEAR:TiedWeights" BRIEFLY "' --out tied"), 0, "");
+    assert_exits(lks_test_lockstep(1,
+                                   AUTOENCODER "'Layout=TANH|2,LINEAR:TiedWeights:VarTransform=U:CROSSENTROPY" BRIEFLY
+                                               "' --out tied"),
+                 0, "");
     assert_exits(lks_test_lockstep(1, AUTOENCODER "V --init tied/best.xml --dry-run"), 0, "Net: 20 parameters");
+    assert_exits(lks_test_lockstep(1, AUTOENCODER "V --init tied/best.xml --dry-run"), 0, "=CROSSENTROPY");
     assert_exits(lks_test_lockstep(1, AUTOENCODER "'!TiedWeights" BRIEFLY "' --init tied/best.xml --out free"), 0,
                  "Net: 32 parameters");
     assert_exits(lks_test_lockstep(1, AUTOENCODER "TiedWeights --init free/best.xml --dry-run"), 2,
@@ -305,6 +309,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_reconstruction_has_the_units_of_the_input);
     tcase_add_loop_test(tests, ranks_back_ends_and_stops_change_nothing, 0, LKS_COUNT(whole_runs));
     tcase_add_test(tests, pretraining_moves_its_own_layer_alone_and_leaves_an_ordinary_net);
-    tcase_add_test(tests, init_keeps_a_tie_but_makes_none);
+    tcase_add_test(tests, init_keeps_the_loss_and_a_tie_but_makes_none);
     tcase_add_test(tests, what_cannot_work_is_refused);
 }
