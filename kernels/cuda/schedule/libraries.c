@@ -4,7 +4,7 @@
  * costs. It always works on a full batch: the graph that holds it serves a short one too. */
 #include "kernels/cuda/schedule/scheduler.h"
 
-/* Multiply-adds for each processor, and weights, from which the libraries are faster. Measured on an H100. */
+/* Multiply-adds for each processor, and weights, from which the libraries take over. */
 enum {
     WIDE_PRODUCT = 1200000,
     WIDE_OUTER = 600000,

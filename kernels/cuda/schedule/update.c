@@ -75,9 +75,10 @@ void lks_add_update(lks_scheduler *s)
     const lks_gpu_replica *replica = s->replica;
     bool clips = replica->optimizer.clip_norm > 0, in_one_kernel = !clips && !replica->peers.reducer;
     lks_close_outers(s, LKS_MAIN_LANE);
+    /* A library may be writing to the same span that is collected. */
+    lks_add_link(s, LKS_MAIN_LANE, LKS_SIDE_LANE);
     if (!in_one_kernel)
         add_collection(s, 0, LKS_MAIN_LANE);
-    lks_add_link(s, LKS_MAIN_LANE, LKS_SIDE_LANE);
     lks_add_link(s, LKS_MAIN_LANE, LKS_WIRE_LANE);
     if (replica->peers.reducer)
         add_sum(s, 0, LKS_MAIN_LANE);
