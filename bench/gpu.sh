@@ -3,7 +3,7 @@
 #
 #   [BIN=FOLDER] [PYTHON=python3] bench/gpu.sh [--rehearse] [LOG_FOLDER]
 #
-# It builds in build/, unless BIN holds lockstep, lockstep-cuda.so, cuda_engine and cuda_command already.
+# It builds in build/, unless BIN holds lockstep and its two libraries, cuda_engine and cuda_command already.
 # PYTHON needs torch and h5py. --rehearse needs no GPU, but libcuda_doubles.so in BIN; its figures mean nothing.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")

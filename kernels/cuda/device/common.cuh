@@ -7,6 +7,8 @@
 #define LKS_DEVICE static __device__ __forceinline__
 
 #ifdef __CUDACC__
+#include <cuda_pipeline_primitives.h>
+
 LKS_DEVICE float *dynamic_shared()
 {
     extern __shared__ float4 dynamic[];

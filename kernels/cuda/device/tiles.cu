@@ -3,14 +3,21 @@
 #include "kernels/cuda/device/products.cuh"
 #include "kernels/cuda/device/sets.cuh"
 
-enum {
-    OP_WORDS = sizeof(lks_tile_op) / sizeof(uint32_t),
-    MOST_SHARED_BYTES = LKS_TILE_THREADS * LKS_WIDEST_BAND * sizeof(pack<4>)
-};
-static_assert((int)OP_WORDS <= (int)LKS_TILE_THREADS, "a block reads an operation in one go");
+enum { MOST_SHARED_BYTES = LKS_TILE_THREADS * LKS_WIDEST_BAND * sizeof(pack<4>) };
+
+/* Starts a copy that holds no register. One held across an operation is spilled, which waits for the load. */
+LKS_DEVICE void fetch(lks_tile_op *to, const lks_tile_op *from)
+{
+    enum { PIECE = alignof(lks_tile_op) };
+    static_assert(sizeof *to <= PIECE * LKS_TILE_THREADS, "a block reads an operation in one go");
+    const unsigned at = threadIdx.x * PIECE;
+    if (at < sizeof *to)
+        __pipeline_memcpy_async((char *)to + at, (const char *)from + at, PIECE);
+    __pipeline_commit();
+}
 
 template <bool MULTIPLIES>
-LKS_DEVICE void run_op(const lks_tile_op &op, tile events, tile absent, const lks_tile_run &run,
+LKS_DEVICE void run_op(const lks_tile_op &op, const tile &events, const tile &absent, const lks_tile_run &run,
                        const lks_cursor &cursor)
 {
     switch (op.kind) {
@@ -48,13 +55,8 @@ static __global__ void __launch_bounds__(LKS_TILE_THREADS, MULTIPLIES ? 1 : LKS_
     tile_kernel(const lks_cursor *cursor, lks_tile_run run)
 {
     /* The next operation is fetched while this one runs. */
-    __shared__ union {
-        lks_tile_op op;
-        uint32_t word[OP_WORDS];
-    } held[2];
-    const bool fetches = threadIdx.x < OP_WORDS;
-    const uint32_t *words = reinterpret_cast<const uint32_t *>(run.ops);
-    uint32_t word = fetches ? words[threadIdx.x] : 0;
+    alignas(16) __shared__ lks_tile_op held[2];
+    fetch(&held[0], run.ops);
     await_earlier_kernels();
 
     /* In registers, these would have all that any operation derives from them hoisted out of the loop, and spilled. */
@@ -65,12 +67,11 @@ static __global__ void __launch_bounds__(LKS_TILE_THREADS, MULTIPLIES ? 1 : LKS_
         absent = {first + events.count, places - events.count};
     }
     for (int i = 0; i < run.op_count; i++) {
-        if (fetches)
-            held[i % 2].word[threadIdx.x] = word;
+        __pipeline_wait_prior(0);
         __syncthreads();
-        if (fetches && i + 1 < run.op_count)
-            word = words[(i + 1) * OP_WORDS + threadIdx.x];
-        run_op<MULTIPLIES>(held[i % 2].op, events, absent, run, *cursor);
+        if (i + 1 < run.op_count)
+            fetch(&held[(i + 1) % 2], &run.ops[i + 1]);
+        run_op<MULTIPLIES>(held[i % 2], events, absent, run, *cursor);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "tests/cuda/doubles/doubles.h"
 
 #include <algorithm>
+#include <cstring>
 
 #undef __shared__
 #undef __launch_bounds__
@@ -23,6 +24,20 @@ void meet_at_barrier(int line);
 float *dynamic_shared();
 
 inline void __threadfence()
+{
+}
+
+/* At once, which is the earliest that a real copy could overwrite what others still read. */
+inline void __pipeline_memcpy_async(void *to, const void *from, size_t bytes)
+{
+    memcpy(to, from, bytes);
+}
+
+inline void __pipeline_commit()
+{
+}
+
+inline void __pipeline_wait_prior(size_t)
 {
 }
 
