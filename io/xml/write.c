@@ -131,7 +131,7 @@ static void write_method(lks_writer *w, const lks_model *model)
     write_classes(w, model);
     if (model->task == LKS_REGRESSION)
         write_variables(w, model, &lks_xml_lists[LKS_XML_TARGETS]);
-    lks_write_transforms(w, model);
+    lks_write_xml_transforms(w, model);
     lks_write_open(w, "MVAPdfs");
     lks_write_close(w);
     lks_write_net(w, model);

@@ -127,7 +127,7 @@ static void write_step(lks_writer *w, const lks_model *model, const lks_transfor
     lks_write_close(w);
 }
 
-void lks_write_transforms(lks_writer *w, const lks_model *model)
+void lks_write_xml_transforms(lks_writer *w, const lks_model *model)
 {
     lks_write_open(w, "Transformations");
     lks_write_number(w, "NTransformations", model->transforms.step_count);

@@ -27,7 +27,7 @@ void lks_write_content(lks_writer *w, const char *text);
 /* The same for numbers, rounded to float; or exact, if `wide`. They must be finite. */
 void lks_write_values(lks_writer *w, const double *values, int64_t count, bool wide);
 
-void lks_write_transforms(lks_writer *w, const lks_model *model);
+void lks_write_xml_transforms(lks_writer *w, const lks_model *model);
 void lks_write_net(lks_writer *w, const lks_model *model);
 
 #endif
