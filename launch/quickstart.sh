@@ -27,4 +27,4 @@ for part in train t10k; do
         run lockstep shard "$images/$part-images-idx3-ubyte.gz" "$images/$part-labels-idx1-ubyte.gz" --out "$out/$part"
 done
 RANKS=2 run lockstep-local train --data "$out/train/*.h5" --options-file "$top/launch/quickstart.txt" --out "$out/run"
-run lockstep evaluate "$out/run/best.xml" --data "$out/t10k/*.h5"
+run lockstep evaluate "$out/run/best.xml" --data "$out/t10k/*.h5" | sed -n '1,/^accuracy/p'
