@@ -6,21 +6,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void sort_points(lks_roc *roc)
+/* Leaves the points in `spare`, sorted by the bits from `lowest_bit` up. */
+static void sort_into(lks_roc_point *spare, lks_roc_point *points, int64_t count, int lowest_bit)
 {
     enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-    for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
+    lks_roc_point *from = points, *to = spare;
+    for (int shift = lowest_bit; shift < 32; shift += DIGIT_BITS) {
         int64_t next[DIGITS + 1] = {0};
-        for (int64_t i = 0; i < roc->count; i++)
-            next[(roc->point[i].key >> shift) % DIGITS + 1]++;
+        for (int64_t i = 0; i < count; i++)
+            next[(from[i].key >> shift) % DIGITS + 1]++;
         for (int digit = 1; digit < DIGITS; digit++)
             next[digit] += next[digit - 1];
-        for (int64_t i = 0; i < roc->count; i++)
-            roc->spare[next[(roc->point[i].key >> shift) % DIGITS]++] = roc->point[i];
-        lks_roc_point *sorted = roc->spare;
-        roc->spare = roc->point;
-        roc->point = sorted;
+        for (int64_t i = 0; i < count; i++)
+            to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
+        lks_roc_point *sorted = to;
+        to = from;
+        from = sorted;
     }
+    if (from != spare)
+        memcpy(spare, from, (size_t)count * sizeof *spare);
+}
+
+static void sort_in_new_points(lks_roc *roc)
+{
+    int64_t old = roc->settled, added = roc->count - old;
+    sort_into(roc->spare, roc->point + old, added, roc->dropped_bits);
+    while (old > 0 && added > 0) {
+        bool takes_old = roc->point[old - 1].key > roc->spare[added - 1].key;
+        roc->point[old + added - 1] = *(takes_old ? &roc->point[old - 1] : &roc->spare[added - 1]);
+        old -= takes_old;
+        added -= !takes_old;
+    }
+    memcpy(roc->point, roc->spare, (size_t)added * sizeof *roc->point);
 }
 
 static void join_ties(lks_roc *roc)
@@ -36,13 +53,13 @@ static void join_ties(lks_roc *roc)
             roc->point[kept++] = point;
         }
     }
-    roc->count = kept;
+    roc->count = roc->settled = kept;
 }
 
 void lks_roc_settle(lks_roc *roc)
 {
-    if (roc->count > 1)
-        sort_points(roc);
+    if (roc->count > roc->settled)
+        sort_in_new_points(roc);
     for (join_ties(roc); roc->count > roc->limit; join_ties(roc))
         roc->dropped_bits++;
 }

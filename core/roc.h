@@ -17,6 +17,7 @@ enum { LKS_ROC_POINTS = 1 << 20 };
 /* Exact up to `limit` different scores. Past that, scores lose as few low bits as it takes. Start from {.limit = N}. */
 typedef struct {
     int64_t limit, count, capacity;
+    int64_t settled; /* so many of the first points are in order */
     int dropped_bits;
     lks_roc_point *point, *spare;
 } lks_roc;

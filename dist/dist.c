@@ -197,7 +197,7 @@ lks_status lks_dist_configure(lks_dist *dist, const lks_dist_config *config, lks
     me->mpi_only = config->mpi_only;
     if (config->deadline_seconds > 0)
         me->deadline_seconds = config->deadline_seconds;
-    if (config->mpi_only || dist->hosts == me->ranks)
+    if (config->mpi_only || dist->hosts == me->ranks || dist->groups < me->ranks)
         return LKS_OK;
     lks_segment table;
     LKS_TRY(lks_segment_shared(dist, (size_t)me->local_ranks * sizeof(lks_seat), &table, err));

@@ -154,6 +154,12 @@ bool lks_file_exists(const char *path)
     return lstat(path, &facts) == 0;
 }
 
+bool lks_is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 bool lks_same_file(const char *path, const char *other)
 {
     struct stat a, b;

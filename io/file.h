@@ -28,6 +28,7 @@ lks_status lks_file_replace(const char *path, const void *bytes, size_t size, lk
 /* Reads a file of at most `limit` bytes, and puts a NUL after them. The caller frees *text. */
 lks_status lks_file_read(const char *path, size_t limit, char **text, size_t *size, lks_error *err);
 bool lks_file_exists(const char *path);
+bool lks_is_folder(const char *path);
 bool lks_same_file(const char *path, const char *other);
 /* Refuses an --out that is one of the inputs, or that exists and is not to be replaced. */
 lks_status lks_check_out(const char *path, bool is_input, bool overwrite, lks_error *err);

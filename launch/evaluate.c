@@ -111,6 +111,8 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
     if (status == LKS_OK && lks_dist_rank(dist) == 0) {
         measures.events = scorer.facts->events;
         lks_metrics_settle(&measures.metrics);
+        if (!args->json)
+            lks_scorer_warn_of_fold(&scorer);
         if (args->json)
             status = lks_measures_print_json(&measures, lks_said(), err);
         else

@@ -137,6 +137,8 @@ static lks_status predict(prediction *p, lks_dist *dist, const char *model_path,
     LKS_TRY(write_scores(p, err));
     LKS_TRY(lks_dist_agree(dist, leads ? lks_draft_commit(&p->draft, err) : LKS_OK, err));
     if (leads)
+        lks_scorer_warn_of_fold(&p->scorer);
+    if (leads)
         lks_say("Wrote the %s of %lld events to %s\n", lks_scorer_output_names[p->scorer.output],
                 (long long)p->scorer.facts->events, args->out);
     return LKS_OK;

@@ -2,29 +2,50 @@
 
 #include "core/autoencoder.h"
 #include "core/util.h"
+#include "io/file.h"
 #include "io/xml/xml.h"
 #include "kernels/backends.h"
 #include "kernels/routine_engine.h"
+#include "launch/audience.h"
+#include "launch/folds.h"
 #include "launch/graph_scorer.h"
 #include "launch/pipeline.h"
 #include "launch/progress.h"
 
-const lks_flag lks_scorer_flags[] = {{"--ignore-names", NULL, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
-                                      .help = "Take the variables in order, though their names are not the model's"},
-                                     {"--architecture", NULL, LKS_FLAG_CHOICE, offsetof(lks_scorer_args, architecture),
-                                      .help = "Default: CPU", .choices = lks_architecture_names},
-                                     {0}};
+const lks_flag lks_scorer_flags[] = {
+    {"--ignore-names", NULL, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
+     .help = "Take the variables in order, though their names are not the model's"},
+    {"--architecture", NULL, LKS_FLAG_CHOICE, offsetof(lks_scorer_args, architecture), .help = "Default: CPU",
+     .choices = lks_architecture_names},
+    {"--fold-by", "SEL", LKS_FLAG_TEXT, offsetof(lks_scorer_args, fold_by),
+     .help = "With the folder of a k-fold run as MODEL, the event numbers. Default: as in training"},
+    {0}};
 
 int64_t lks_kept_bytes(const lks_kept_column *column)
 {
     return lks_shape_size(column->shape) * lks_number_size(column->kind);
 }
 
+static lks_status load_folds(lks_scorer *s, const char *folder, lks_error *err)
+{
+    LKS_TRY(lks_fold_read(folder, 0, &s->model, &s->model, err));
+    if (s->output == LKS_GIVE_CODE)
+        return lks_fail(err, LKS_ERR_INPUT, "--output code: each fold has a code of its own; give one fold's best.xml");
+    int count = lks_model_folding(&s->model).count;
+    LKS_TAKE(s->other_folds, &s->pool, count - 1, err);
+    s->fold_count = count;
+    for (int fold = 1; fold < count; fold++)
+        LKS_TRY(lks_fold_read(folder, fold, &s->model, &s->other_folds[fold - 1].model, err));
+    return LKS_OK;
+}
+
 static lks_status load_model(lks_scorer *s, const char *path, const lks_scorer_args *args, lks_error *err)
 {
     const lks_model *model = &s->model;
     const char **names;
-    LKS_TRY(lks_onnx_recognise(path) ? lks_scorer_load_graph(s, path, args, err) : lks_xml_read(path, &s->model, err));
+    LKS_TRY(lks_is_folder(path)        ? load_folds(s, path, err)
+            : lks_onnx_recognise(path) ? lks_scorer_load_graph(s, path, args, err)
+                                       : lks_xml_read(path, &s->model, err));
     LKS_TRY(lks_model_check_output(model, s->output, path, err));
     LKS_TAKE(names, &s->pool, model->variables.count, err);
     for (int i = 0; i < model->variables.count; i++)
@@ -114,6 +135,21 @@ static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks
     return LKS_OK;
 }
 
+static lks_status prepare_models(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
+{
+    LKS_TRY(settle_output(s, err));
+    LKS_TRY(create_engines(s, args, err));
+    for (lks_scorer *f = s->other_folds; f && f < s->other_folds + s->fold_count - 1; f++) {
+        *f = (lks_scorer){
+            .dist = s->dist, .model = f->model, .facts = s->facts, .labelled = s->labelled, .output = s->output};
+        LKS_TRY(prepare_models(f, args, err));
+        if (f->engine_count != s->engine_count)
+            return lks_fail(err, LKS_ERR_INPUT,
+                            "the nets of the folds are too unlike in size to share threads; give --threads 1");
+    }
+    return LKS_OK;
+}
+
 lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
                            bool labelled, const char *keep, lks_error *err)
 {
@@ -130,15 +166,21 @@ lks_status lks_scorer_open(lks_scorer *s, lks_dist *dist, const char *model_path
     config.expected = &s->expected;
     config.expected_by = "the model";
     config.keep = keep;
+    if (s->fold_count)
+        config.folding =
+            (lks_folding){args->fold_by ? args->fold_by : lks_model_folding(&s->model).by, s->fold_count, LKS_NO_FOLD};
+    else if (args->fold_by)
+        return lks_fail(err, LKS_ERR_INPUT, "--fold-by needs the folder of a k-fold run as the model");
     LKS_TRY(lks_source_open(&config, &s->team, &s->source, err));
     s->facts = lks_source_describe(s->source);
-    LKS_TRY(lks_dist_agree(dist, settle_output(s, err), err));
-    return lks_dist_agree(dist, create_engines(s, args, err), err);
+    return lks_dist_agree(dist, prepare_models(s, args, err), err);
 }
 
 typedef struct {
     float *rows, *scores, *labels;
     char **kept;
+    uint8_t *folds;
+    float *fold_rows, *fold_scores;
     lks_scored block;
     double loss;
 } buffers;
@@ -175,7 +217,38 @@ static lks_status read_block(void *context, int thread, int64_t number, lks_erro
     }
     b->block.first = run->first + done;
     b->block.count = lks_min(s->block_rows, run->last - b->block.first);
-    return lks_source_read_keeping(s->source, b->block.first, b->block.count, b->rows, b->kept, err);
+    return lks_source_read_keeping(s->source, b->block.first, b->block.count, b->rows, b->kept, b->folds, err);
+}
+
+/* Adds to b->loss. */
+static lks_status run_model(const lks_scorer *s, int thread, buffers *b, int64_t count, lks_error *err)
+{
+    lks_engine *engine = s->engine[thread];
+    double loss = 0;
+    lks_model_prepare(&s->model, b->rows, count, s->labelled);
+    LKS_TRY(engine->infer(engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
+    finish_outputs(s, b, count);
+    LKS_TRY(s->labelled ? engine->take_loss(engine, &loss, err) : LKS_OK);
+    b->loss += loss;
+    return LKS_OK;
+}
+
+static lks_status run_fold(const lks_scorer *s, int fold, int thread, buffers *b, lks_error *err)
+{
+    int64_t width = s->facts->row_width, outputs = lks_shape_size(s->output_shape), count = 0;
+    buffers own = {b->fold_rows, b->fold_scores};
+    for (int64_t i = 0; i < b->block.count; i++) {
+        if (b->folds[i] == fold)
+            memcpy(own.rows + count++ * width, b->rows + i * width, (size_t)width * sizeof(float));
+    }
+    if (count > 0)
+        LKS_TRY(run_model(fold ? &s->other_folds[fold - 1] : s, thread, &own, count, err));
+    for (int64_t i = 0, done = 0; done < count; i++) {
+        if (b->folds[i] == fold)
+            memcpy(b->scores + i * outputs, own.scores + done++ * outputs, (size_t)outputs * sizeof(float));
+    }
+    b->loss += own.loss;
+    return LKS_OK;
 }
 
 static lks_status score_block(void *context, int thread, int64_t number, lks_error *err)
@@ -183,7 +256,6 @@ static lks_status score_block(void *context, int thread, int64_t number, lks_err
     (void)number;
     const scoring *run = context;
     const lks_scorer *s = run->scorer;
-    lks_engine *engine = s->engine[thread];
     buffers *b = &run->buffers[thread];
     const lks_scored *block = &b->block;
     int64_t width = s->facts->row_width, outputs = lks_shape_size(s->output_shape), count = block->count;
@@ -191,14 +263,16 @@ static lks_status score_block(void *context, int thread, int64_t number, lks_err
         for (int64_t i = 0; i < count; i++)
             b->labels[i * block->label_stride + k] = b->rows[i * width + s->facts->input_width + k];
     }
-    lks_model_prepare(&s->model, b->rows, count, s->labelled);
-    LKS_TRY(engine->infer(engine, (lks_rows){.values = b->rows, .count = count}, b->scores, err));
-    finish_outputs(s, b, count);
+    b->loss = 0;
+    if (s->fold_count == 0)
+        LKS_TRY(run_model(s, thread, b, count, err));
+    for (int fold = 0; fold < s->fold_count; fold++)
+        LKS_TRY(run_fold(s, fold, thread, b, err));
     int64_t bad = lks_first_not_finite(b->scores, count * outputs);
     if (bad >= 0)
         return lks_fail(err, LKS_ERR_RUN, "the score of event %lld is not finite: its inputs overflow the net",
                         (long long)(block->first + bad / outputs));
-    return s->labelled ? engine->take_loss(engine, &b->loss, err) : LKS_OK;
+    return LKS_OK;
 }
 
 static lks_status visit_block(void *context, int thread, int64_t number, lks_error *err)
@@ -219,6 +293,11 @@ static lks_status take_buffers(lks_scorer *s, buffers *b, lks_error *err)
     LKS_TAKE(b->kept, &s->pool, s->facts->kept_count, err);
     for (int k = 0; k < s->facts->kept_count; k++)
         LKS_TAKE(b->kept[k], &s->pool, s->block_rows * lks_kept_bytes(&s->facts->kept[k]), err);
+    if (s->fold_count) {
+        LKS_TAKE(b->folds, &s->pool, s->block_rows, err);
+        LKS_TAKE(b->fold_rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
+        LKS_TAKE(b->fold_scores, &s->pool, s->block_rows * lks_model_outputs(&s->model), err);
+    }
     b->block = (lks_scored){0, 0, b->scores, s->labelled ? b->labels : NULL, label_stride, b->kept};
     return LKS_OK;
 }
@@ -243,8 +322,20 @@ lks_status lks_scorer_run(lks_scorer *s, bool show_progress, lks_score_visitor v
     return lks_dist_agree(s->dist, status, err);
 }
 
+void lks_scorer_warn_of_fold(const lks_scorer *s)
+{
+    lks_folding folding = lks_model_folding(&s->model);
+    if (folding.count && !s->fold_count)
+        lks_say(
+            "Note: this is fold %d of %d alone, which was trained on the other folds' events. Give the run's folder "
+            "to score each event with the net that never saw it.\n",
+            folding.left_out, folding.count);
+}
+
 void lks_scorer_close(lks_scorer *s)
 {
+    for (int fold = 1; fold < s->fold_count; fold++)
+        lks_scorer_close(&s->other_folds[fold - 1]);
     for (int e = 0; e < s->engine_count; e++)
         s->engine[e]->destroy(s->engine[e]);
     if (s->plan)

@@ -12,13 +12,14 @@ typedef struct {
     lks_run_args run;
     int architecture, output;
     bool ignore_names;
+    const char *fold_by;
 } lks_scorer_args;
 
 /* For a lks_flag_group whose struct is a lks_scorer_args. */
 extern const lks_flag lks_scorer_flags[];
 
 /* Start from {0}. */
-typedef struct {
+typedef struct lks_scorer {
     lks_dist *dist;
     lks_team team;
     lks_pool pool;
@@ -35,6 +36,9 @@ typedef struct {
     lks_scorer_output output;
     lks_shape output_shape; /* for one event */
     int64_t block_rows;
+    /* Of a k-fold run. This scorer has fold 0's model, and each of the others only a model and its engines. */
+    int fold_count;
+    struct lks_scorer *other_folds;
 } lks_scorer;
 
 typedef struct {
@@ -47,12 +51,15 @@ typedef struct {
 
 typedef lks_status (*lks_score_visitor)(void *context, const lks_scored *block, lks_error *err);
 
-/* Collective. `keep` may be NULL. The caller closes the scorer, after a failure too. */
+/* Collective. `model_path` may be the folder of a k-fold run, and `keep` NULL. The caller closes the scorer, after a
+ * failure too. */
 lks_status lks_scorer_open(lks_scorer *scorer, lks_dist *dist, const char *model_path, const lks_scorer_args *args,
                            bool labelled, const char *keep, lks_error *err);
 /* Collective. Visits this rank's events in order, one block at a time, from any thread. */
 lks_status lks_scorer_run(lks_scorer *scorer, bool show_progress, lks_score_visitor visit, void *context,
                           lks_error *err);
+/* On rank 0. Says so if the model is one fold's alone. */
+void lks_scorer_warn_of_fold(const lks_scorer *scorer);
 void lks_scorer_close(lks_scorer *scorer);
 
 /* Bytes of a kept column for one event. */

@@ -13,7 +13,10 @@ for set in "$@"; do
     case $set in
     build) ;;
     quickstart) packages+=(dataset-fashion-mnist) ;;
-    tests) packages+=(check dataset-fashion-mnist g++ iproute2 libonnx-testdata procps python3-h5py python3-onnx util-linux) ;;
+    tests)
+        packages+=(check dataset-fashion-mnist g++ iproute2 libonnx-testdata procps python3-h5py python3-onnx
+            python3-sklearn util-linux)
+        ;;
     fuzz) packages+=(clang libclang-rt-dev libomp-dev) ;;
     arm) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.

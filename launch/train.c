@@ -1,9 +1,12 @@
 /* `lockstep train`: turns flags and files into a trainer and its job. */
+#include "core/clock.h"
 #include "core/options/parts.h"
+#include "core/options/text.h"
 #include "io/file.h"
 #include "io/xml/xml.h"
 #include "launch/audience.h"
 #include "launch/data_flags.h"
+#include "launch/folds.h"
 #include "launch/run_flags.h"
 #include "launch/train_display.h"
 #include "launch/train_job.h"
@@ -17,7 +20,8 @@ enum { DEFAULT_SAVE_SECONDS = 60, VALIDATE_ON_RANK0 = 2 };
 
 typedef struct {
     lks_words options, validation;
-    const char *out, *init;
+    const char *out, *init, *fold_by, *fold;
+    int64_t folds;
     int task, validate_on;
     double time_limit, checkpoint_every;
     bool dry_run, overwrite;
@@ -28,11 +32,13 @@ typedef struct {
 /* What the command holds. */
 typedef struct {
     const train_args *args;
+    lks_folding folding;
+    const char *replaced_folds; /* NULL, or the folder whose other runs go when this one starts */
     lks_options options;
     lks_model init;
     lks_trainer_config config;
     lks_job job;
-    bool fell_back;
+    bool fell_back, was_finished;
     lks_trainer *trainer;
 } training;
 
@@ -125,6 +131,7 @@ static lks_status open_data(training *t, lks_error *err)
     lks_source_config files;
     LKS_TRY(lks_data_args_config(&args->data, NULL, &files, err));
     files.keep_mask = lks_layout_is_graph(t->config.options->layout);
+    files.folding = t->folding;
     files.task_given = args->task > 0;
     files.task = args->task > 0 ? (lks_task)(args->task - 1) : LKS_BINARY;
     lks_dist_doing(t->job.dist, "opening the data");
@@ -166,6 +173,8 @@ static lks_status announce(training *t, bool *has_work, lks_error *err)
     if (finished && !*has_work)
         lks_display_result(t->trainer, t->args->out);
     t->job.progress.shown &= !finished;
+    if (*has_work && t->replaced_folds)
+        LKS_TRY(lks_folds_clear(t->replaced_folds, t->folding.left_out, err));
     return *has_work && !t->config.saved ? lks_folder_start_afresh(t->job.folder, err) : LKS_OK;
 }
 
@@ -180,6 +189,7 @@ static lks_status train(training *t, lks_error *err)
     lks_progress_clear(&t->job.progress);
     LKS_TRY(status);
     lks_archive_close(t->config.saved);
+    t->was_finished = lks_trainer_is_finished(t->trainer);
     bool has_work = false;
     status = lks_dist_agree(dist, leads(t) ? announce(t, &has_work, err) : LKS_OK, err);
     t->config.saved = NULL;
@@ -187,15 +197,16 @@ static lks_status train(training *t, lks_error *err)
     return status == LKS_OK && has_work ? lks_job_run(&t->job, t->trainer, err) : status;
 }
 
-static lks_status run(lks_dist *dist, const lks_words *operands, const void *untyped, lks_error *err)
+static lks_status run_one(lks_dist *dist, const train_args *args, lks_folding folding, const char *replaced_folds,
+                          lks_stop *stop, lks_error *err)
 {
-    (void)operands;
-    const train_args *args = untyped;
     training t = {.args = args,
+                  .folding = folding,
+                  .replaced_folds = replaced_folds,
                   .job = {.dist = dist,
                           .out = args->out,
                           .save_interval = args->checkpoint_every > 0 ? args->checkpoint_every : DEFAULT_SAVE_SECONDS,
-                          .stop = lks_stop_plan(args->time_limit)}};
+                          .stop = *stop}};
     t.config = (lks_trainer_config){.options = &t.options,
                                     .dist = lks_run_args_config(&args->run),
                                     .threads = (int)args->run.threads,
@@ -215,7 +226,75 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
     lks_source_close(t.config.train);
     lks_model_free(&t.init);
     lks_options_free(&t.options);
+    *stop = t.was_finished ? *stop : t.job.stop;
     return status;
+}
+
+/* Sets the folds to train: `first` to `last`. */
+static lks_status choose_folds(const train_args *args, double *first, double *last, lks_error *err)
+{
+    char single[PATH_MAX];
+    if (args->folds < 2 || !args->fold_by)
+        return lks_fail(err, LKS_ERR_INPUT,
+                        "k-fold training needs --folds K, from 2 to %d, and --fold-by SEL, the event numbers",
+                        LKS_MAX_FOLDS);
+    *first = 0;
+    *last = (double)args->folds - 1;
+    if (args->fold && lks_text_whole(args->fold, 0, *last, first, err) != LKS_OK)
+        return lks_fail(err, LKS_ERR_INPUT, "--fold %.80s: the folds are 0 to %.0f", args->fold, *last);
+    *last = args->fold ? *first : *last;
+    snprintf(single, sizeof single, "%s/best.xml", args->out ? args->out : "");
+    if (args->out && lks_file_exists(single) && (!args->overwrite || args->fold))
+        return lks_fail(err, LKS_ERR_INPUT, "%s holds a run without folds; choose another --out%s", args->out,
+                        args->fold ? "" : ", or replace it with --overwrite");
+    return LKS_OK;
+}
+
+/* A job that has trained goes on to another fold only if there is time to read the data again. */
+static lks_status begin_fold(lks_dist *dist, const train_args *args, int fold, lks_stop *stop, lks_error *err)
+{
+    if (lks_dist_agree(dist, stop->last_check > 0 ? lks_stop_check(stop, stop->start_up, err) : LKS_OK, err) !=
+        LKS_OK) {
+        lks_error why = *err;
+        return lks_fail(err, LKS_UNFINISHED, "%s before fold %d; the same command goes on from there", why.text, fold);
+    }
+    stop->last_check = 0;
+    stop->began = lks_now();
+    if (lks_dist_rank(dist) == 0)
+        lks_say("%sFold %d: without the events whose %s is %d modulo %" PRId64 "\n", fold && !args->fold ? "\n" : "",
+                fold, args->fold_by, fold, args->folds);
+    if (lks_dist_rank(dist) == 0 && args->init)
+        lks_say("Note: what --init %s was trained on is not left out of this fold.\n", args->init);
+    return LKS_OK;
+}
+
+static lks_status run_folds(lks_dist *dist, const train_args *args, lks_stop *stop, lks_error *err)
+{
+    double first = 0, last = 0;
+    LKS_TRY(lks_dist_agree(dist, choose_folds(args, &first, &last, err), err));
+    for (int fold = (int)first; fold <= (int)last; fold++) {
+        train_args own = *args;
+        lks_path out;
+        if (args->out)
+            LKS_TRY(lks_fold_path(args->out, fold, "", &out, err));
+        own.out = args->out ? out.text : NULL;
+        LKS_TRY(begin_fold(dist, args, fold, stop, err));
+        LKS_TRY(run_one(dist, &own, (lks_folding){args->fold_by, (int)args->folds, fold},
+                        args->overwrite && !args->fold && fold == 0 ? args->out : NULL, stop, err));
+    }
+    if (lks_dist_rank(dist) == 0 && !args->fold && !args->dry_run)
+        lks_say("\nAll folds are trained. Give predict and evaluate the folder, %s, as the model.\n", args->out);
+    return LKS_OK;
+}
+
+static lks_status run(lks_dist *dist, const lks_words *operands, const void *untyped, lks_error *err)
+{
+    (void)operands;
+    const train_args *args = untyped;
+    lks_stop stop = lks_stop_plan(args->time_limit);
+    if (args->folds || args->fold_by || args->fold)
+        return run_folds(dist, args, &stop, err);
+    return run_one(dist, args, (lks_folding){0}, NULL, &stop, err);
 }
 
 #define FIELD(name) offsetof(train_args, name)
@@ -236,6 +315,11 @@ static const lks_flag training_flags[] = {
      .help = "Which ranks run the validation events. Default: all", .choices = validators},
     {"--init", "MODEL", LKS_FLAG_TEXT, FIELD(init),
      .help = "Start from this XML's weights; its layout and transforms become the defaults"},
+    {"--folds", "K", LKS_FLAG_COUNT, FIELD(folds),
+     .help = "Train K nets, into DIR/fold-0 and on. Each leaves one fold out", .max = LKS_MAX_FOLDS},
+    {"--fold-by", "SEL", LKS_FLAG_TEXT, FIELD(fold_by),
+     .help = "The event numbers; an event's fold is its number modulo K"},
+    {"--fold", "I", LKS_FLAG_TEXT, FIELD(fold), .help = "Train only this fold, from 0, as one job of an array does"},
     {"--dry-run", NULL, LKS_FLAG_SWITCH, FIELD(dry_run), .help = "Check everything, print the summary, and stop"},
     {"--overwrite", NULL, LKS_FLAG_SWITCH, FIELD(overwrite), .help = "Replace the run in --out instead of resuming it"},
     {"--time-limit", "SECONDS", LKS_FLAG_SECONDS, FIELD(time_limit),

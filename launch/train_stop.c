@@ -21,7 +21,7 @@ lks_stop lks_stop_plan(double limit)
     /* An end that has passed is stale: the job was extended, or this is a later shell. */
     if (job_left > 0)
         end = fmin(end, lks_now() + job_left - 1);
-    return (lks_stop){.end = end, .reserve = fmin(0.1 * (end - started), 30)};
+    return (lks_stop){.end = end, .reserve = fmin(0.1 * (end - started), 30), .began = started};
 }
 
 lks_status lks_stop_check(lks_stop *stop, double needed_seconds, lks_error *err)
@@ -30,7 +30,7 @@ lks_status lks_stop_check(lks_stop *stop, double needed_seconds, lks_error *err)
     if (stop->last_check > 0)
         stop->longest_gap = fmax(stop->longest_gap, now - stop->last_check);
     else
-        stop->start_up = now - lks_audience_here()->began;
+        stop->start_up = now - stop->began;
     stop->last_check = now;
     const char *cause = lks_stop_cause(true);
     if (cause)

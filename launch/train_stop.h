@@ -11,7 +11,8 @@ const char *lks_stop_cause(bool can_save);
 typedef struct {
     double end;      /* on the clock of lks_now; infinite if there is no limit */
     double reserve;  /* for the launcher to wind up */
-    double start_up; /* seconds until the first check */
+    double began;    /* when the work on this run did */
+    double start_up; /* seconds from then until the first check */
     double last_check, longest_gap;
 } lks_stop;
 

@@ -56,6 +56,10 @@ lks_status lks_binding_find(lks_binding *b, const lks_request *request, lks_erro
     if (w->values > 1)
         return lks_fail(err, LKS_ERR_INPUT, "--w %s has %lld values for each event; a weight is one",
                         w->item[0].term.selector->text, (long long)w->values);
+    const lks_selection *numbers = &b->selection[LKS_EVENT_NUMBERS];
+    if (numbers->values > 1)
+        return lks_fail(err, LKS_ERR_INPUT, "--fold-by %s has %lld values for each event; an event number is one",
+                        numbers->item[0].term.selector->text, (long long)numbers->values);
     LKS_TRY(check_lengths(b, err));
     for (int k = 0; k < b->inputs.count; k++) {
         for (int use = 0; use < LKS_PURPOSES; use++)

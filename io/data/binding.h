@@ -3,7 +3,7 @@
 #define LKS_IO_DATA_BINDING_H
 #include "io/data/inputs.h"
 
-typedef enum { LKS_LABELS, LKS_WEIGHTS_COLUMN, LKS_PURPOSES } lks_column_use;
+typedef enum { LKS_LABELS, LKS_WEIGHTS_COLUMN, LKS_EVENT_NUMBERS, LKS_PURPOSES } lks_column_use;
 
 typedef struct {
     lks_wanted_inputs inputs;

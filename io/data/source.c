@@ -5,6 +5,7 @@
 #include "io/data/labels.h"
 #include "io/file.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <zlib.h>
@@ -26,6 +27,7 @@ struct lks_source {
     int other_file;
     int64_t step_rows;
     float *scratch;
+    lks_fold_view view;
 };
 
 static const char *shown(const lks_source *s, int file)
@@ -79,6 +81,7 @@ static lks_status parse_request(lks_source *s, lks_error *err)
     LKS_TRY(lks_inputs_parse(&s->config, &s->pool, &s->request.inputs, err));
     LKS_TRY(lks_selectors_parse("--y", lks_labels_are_read(&s->config) ? y : NULL, &s->pool, &list[LKS_LABELS], err));
     LKS_TRY(lks_selectors_parse("--w", labelled && !unweighted ? w : NULL, &s->pool, &list[LKS_WEIGHTS_COLUMN], err));
+    LKS_TRY(lks_selectors_parse("--fold-by", s->config.folding.by, &s->pool, &list[LKS_EVENT_NUMBERS], err));
     return lks_selectors_parse("--keep", s->config.keep, &s->pool, &s->request.keep, err);
 }
 
@@ -255,6 +258,7 @@ static lks_status describe(lks_source *s, lks_error *err)
     lks_source_facts *facts = &s->facts;
     LKS_TRY(lks_inputs_describe(&s->pattern.inputs, &s->request.inputs, &s->pool, &facts->schema, err));
     facts->selectors = s->config.selectors;
+    facts->folding = s->config.folding;
     facts->file_count = s->files.count;
     facts->weighted = s->pattern.selection[LKS_WEIGHTS_COLUMN].count > 0;
     facts->row_width = facts->input_width = (int32_t)s->pattern.inputs.width;
@@ -268,6 +272,30 @@ static lks_status describe(lks_source *s, lks_error *err)
     return s->config.expected ? in_file(s, 0, check_expected(s, err), err) : LKS_OK;
 }
 
+static lks_status read_folded(void *source, int64_t first, int64_t count, float *rows, uint8_t *folds, lks_error *err)
+{
+    return lks_source_read_keeping(source, first, count, rows, NULL, folds, err);
+}
+
+/* Collective. It comes after the labels, so that all folds have the same classes. */
+static lks_status leave_fold_out(lks_source *s, lks_error *err)
+{
+    const lks_folding *folding = &s->config.folding;
+    s->view = (lks_fold_view){*folding, read_folded, s, s->facts.events, s->facts.row_width};
+    LKS_TRY(lks_fold_view_count(&s->view, &s->team, err));
+    s->facts.events = s->view.events;
+    if (s->config.expected && s->facts.events == 0)
+        return lks_fail(err, LKS_ERR_INPUT, "%s: all validation events are in fold %d, whose net may not see them",
+                        shown(s, 0), folding->left_out);
+    for (int fold = 0; fold < folding->count && !s->config.expected; fold++) {
+        if (s->view.fold_events[fold] == 0)
+            return lks_fail(err, LKS_ERR_INPUT,
+                            "fold %d is empty: no %s is %d modulo %d; choose another --folds or --fold-by", fold,
+                            folding->by, fold, folding->count);
+    }
+    return LKS_OK;
+}
+
 static lks_status open_source(lks_source *s, lks_error *err)
 {
     LKS_TRY(lks_team_agree(&s->team, begin(s, err), err));
@@ -278,7 +306,7 @@ static lks_status open_source(lks_source *s, lks_error *err)
         return LKS_OK;
     LKS_TRY(settle_labels(s, err));
     s->facts.row_width += (int32_t)lks_max(s->facts.schema.target_count, 1) + 1;
-    return LKS_OK;
+    return s->config.folding.count && s->config.folding.left_out != LKS_NO_FOLD ? leave_fold_out(s, err) : LKS_OK;
 }
 
 lks_status lks_source_open(const lks_source_config *config, const lks_team *team, lks_source **out, lks_error *err)
@@ -303,6 +331,7 @@ void lks_source_close(lks_source *s)
     lks_binding_close(&s->other);
     lks_binding_close(&s->pattern);
     lks_pool_free(&s->pool);
+    free(s->view.before);
     free(s);
 }
 
@@ -357,8 +386,26 @@ static lks_status read_step(lks_source *s, const lks_binding *b, int file, int64
     return lks_refuse_value(&in->values, row + bad / width, bad % width - in->offset, rows[bad], err);
 }
 
+static lks_status read_folds(const lks_source *s, const lks_selection *by, int64_t row, int64_t count, uint8_t *folds,
+                             lks_error *err)
+{
+    const lks_term *term = &by->item[0].term;
+    int size = lks_number_size(term->number.kind);
+    alignas(uint64_t) char numbers[STEP_VALUES * sizeof(uint64_t)];
+    LKS_TRY(lks_selection_read(by, row, count, true, numbers, 1, err));
+    for (int64_t i = 0; i < count; i++) {
+        int fold = lks_fold_of(numbers + i * size, term->number.kind, s->config.folding.count);
+        if (fold == LKS_NO_FOLD)
+            return lks_fail(err, LKS_ERR_INPUT,
+                            "row %lld of %s is no whole number that %s holds exactly; store event numbers as integers",
+                            (long long)(row + i), term->selector->text, lks_number_name(term->number.kind));
+        folds[i] = (uint8_t)fold;
+    }
+    return LKS_OK;
+}
+
 lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, float *rows, char *const *kept,
-                                   lks_error *err)
+                                   uint8_t *folds, lks_error *err)
 {
     /* Each thread has its own setting, and HDF5 would print its errors. */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -368,8 +415,13 @@ lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, 
         step = count - done;
         LKS_TRY(locate(s, first + done, &file, &b, &step, err));
         int64_t row = first + done - s->start[file];
-        LKS_TRY(in_file(s, file, lks_binding_reach(b, row, &step, err), err));
-        LKS_TRY(in_file(s, file, read_step(s, b, file, row, step, rows + done * s->facts.row_width, err), err));
+        const lks_selection *by = &b->selection[LKS_EVENT_NUMBERS];
+        LKS_TRY(in_file(s, file,
+                        rows ? lks_binding_reach(b, row, &step, err) : lks_selection_reach(by, row, &step, err), err));
+        if (folds)
+            LKS_TRY(in_file(s, file, read_folds(s, by, row, step, folds + done, err), err));
+        if (rows)
+            LKS_TRY(in_file(s, file, read_step(s, b, file, row, step, rows + done * s->facts.row_width, err), err));
         for (int k = 0; kept && k < b->kept_count; k++) {
             char *to = kept[k] + done * b->kept[k].values * lks_number_size(s->facts.kept[k].kind);
             LKS_TRY(
@@ -381,5 +433,7 @@ lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, 
 
 lks_status lks_source_read(lks_source *s, int64_t first, int64_t count, float *rows, lks_error *err)
 {
-    return lks_source_read_keeping(s, first, count, rows, NULL, err);
+    if (s->view.read)
+        return lks_fold_view_read(&s->view, first, count, rows, err);
+    return lks_source_read_keeping(s, first, count, rows, NULL, NULL, err);
 }

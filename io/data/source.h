@@ -4,8 +4,7 @@
 #ifndef LKS_IO_DATA_SOURCE_H
 #define LKS_IO_DATA_SOURCE_H
 #include "core/net.h"
-#include "io/data/number.h"
-#include "io/data/team.h"
+#include "io/data/folds.h"
 
 enum { LKS_MAX_FILES = 1 << 20, LKS_MAX_CLASSES = 1 << 16 };
 #define LKS_MAX_EVENTS (INT64_C(1) << 44)
@@ -51,6 +50,7 @@ typedef struct {
     const lks_schema *expected;
     const char *expected_by; /* for messages: "the model" */
     const char *keep;        /* selectors of columns to copy as they are; may be NULL */
+    lks_folding folding;     /* a fold that is left out is neither counted nor read, and goes with no `keep` */
     /* For files that were converted from another format. */
     const char *const *shown_as; /* what messages call each file; may be NULL */
     bool untyped_labels;         /* whole numbers are classes, though stored as floats */
@@ -65,6 +65,7 @@ typedef struct {
 typedef struct {
     lks_schema schema;
     lks_selectors selectors; /* as given */
+    lks_folding folding;
     int64_t events;
     int file_count;
     int32_t input_width, row_width;
@@ -86,9 +87,9 @@ const lks_source_facts *lks_source_describe(const lks_source *source);
 /* Not collective. Fills `rows` with events from `first` on; fastest when each call goes on where the last one ended.
  * A value that is not finite, or a label that is no class, is refused with its file, row and column. */
 lks_status lks_source_read(lks_source *source, int64_t first, int64_t count, float *rows, lks_error *err);
-/* The same, and fills one array for each kept column. */
+/* The same, and fills one array for each kept column and, unless it is NULL, each event's fold. */
 lks_status lks_source_read_keeping(lks_source *source, int64_t first, int64_t count, float *rows, char *const *kept,
-                                   lks_error *err);
+                                   uint8_t *folds, lks_error *err);
 /* Ask on every rank: each knows some of the files. */
 bool lks_source_reads(const lks_source *source, const char *path);
 /* Not collective, but to be called on every rank. Some rank refuses a file that is in both. */

@@ -122,6 +122,17 @@ lks_status lks_folder_start_afresh(lks_folder *folder, lks_error *err)
     return LKS_OK;
 }
 
+lks_status lks_folder_clear(const char *path, lks_error *err)
+{
+    lks_folder *folder;
+    LKS_TRY(lks_folder_claim(path, &folder, err));
+    lks_status status = lks_folder_start_afresh(folder, err);
+    if (status == LKS_OK)
+        unlink(folder->file[UNSAVED]);
+    lks_folder_release(folder);
+    return status;
+}
+
 /* The last whole state takes the fallback's name first, so a whole one exists at every moment. */
 static lks_status replace_state(lks_folder *folder, const char *bytes, size_t size, lks_error *err)
 {

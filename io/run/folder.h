@@ -22,6 +22,8 @@ lks_status lks_folder_find_state(lks_folder *folder, lks_saved *saved, lks_error
 bool lks_folder_has_results(const lks_folder *folder);
 /* Removes any earlier run's files. */
 lks_status lks_folder_start_afresh(lks_folder *folder, lks_error *err);
+/* The same for a folder that is not claimed, and gets no new run. */
+lks_status lks_folder_clear(const char *path, lks_error *err);
 /* Writes the results and, unless the run has diverged or failed, the state. Changes neither `run` nor `state`. */
 lks_status lks_folder_save(lks_folder *folder, lks_run *run, lks_state *state, lks_outcome outcome, lks_error *err);
 /* After a finished run's save, which has removed the report of the unfinished one. */

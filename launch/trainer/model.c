@@ -6,6 +6,7 @@
 #include "core/options/text.h"
 #include "core/util.h"
 #include "launch/data_flags.h"
+#include "launch/folds.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -130,6 +131,16 @@ static lks_status count_validation_events(lks_trainer *trainer, int64_t events, 
                     lks_pairs_get(&trainer->run.options, "ValidationSize"), count ? "training" : "validation", events);
 }
 
+static lks_status describe_fold(lks_run *run, const lks_folding *folding, lks_error *err)
+{
+    if (folding->count == 0)
+        return LKS_OK;
+    LKS_TRY(lks_pairs_set(&run->data, "--fold-by", folding->by, err));
+    LKS_TRY(describe_number(run, "--folds", folding->count, err));
+    LKS_TRY(describe_number(run, "fold left out", folding->left_out, err));
+    return lks_model_remember_folding(&run->model, folding, err);
+}
+
 lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
 {
     lks_run *run = &trainer->run;
@@ -144,6 +155,7 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
     LKS_TRY(count_validation_events(trainer, facts->events, err));
     LKS_TRY(lks_trainer_check_footprint(trainer, facts->events - run->validation_events, err));
     LKS_TRY(lks_pairs_set(&run->data, "task", lks_task_names[run->model.task], err));
+    LKS_TRY(describe_fold(run, &facts->folding, err));
     LKS_TRY(describe_number(run, "events", facts->events, err));
     LKS_TRY(describe_number(run, "input variables", facts->input_width, err));
     if (trainer->config.init)

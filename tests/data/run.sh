@@ -8,6 +8,7 @@ export LOCKSTEP
 cd "$(dirname "$0")"
 needs=h5py
 [[ $2 != test_from_root.py ]] || needs='h5py, uproot'
+[[ $2 != test_measures.py && $2 != test_report.py ]] || needs='h5py, scipy, sklearn'
 
 for python in "${LOCKSTEP_PYTHON:-}" /usr/bin/python3 "$PWD/../../build-ci/python/bin/python" python3; do
     if "$python" -c "import $needs" 2>/dev/null; then
