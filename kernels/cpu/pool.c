@@ -47,8 +47,9 @@ static void pool(const lks_call *call, lks_worker *worker, int64_t first, int64_
         pool_by(w, &call->op, worker, first, last);
 }
 
-/* A window that covers a pixel, and the pixel's place in it. Each pixel's list ends with an offset of -1. Gathering
- * from these, and not scattering, spares overlapping windows a wait on each other's stores. */
+/* A window that covers a pixel, and the pixel's place in it. Gathering from these, and not scattering, spares
+ * overlapping windows a wait on each other's stores. A list ends with minus the number of values that it serves: with
+ * no stride, all pixels between a line's edges share one. */
 typedef struct {
     int32_t offset;
     float place;
@@ -60,7 +61,7 @@ static bool list_covers(lks_call *call, lks_setup *setup)
     const lks_window *w = &call->op.window;
     size_t count = (size_t)w->out_h * (size_t)w->out_w * (size_t)w->filter_h * (size_t)w->filter_w;
     cover *next = call->details = malloc((count + (size_t)call->op.out[0].positions) * sizeof *next);
-    for (int32_t pixel = 0; next && pixel < call->op.out[0].positions; pixel++) {
+    for (int32_t pixel = 0, alike; next && pixel < call->op.out[0].positions; pixel += alike) {
         int32_t y = pixel / w->in_w, x = pixel % w->in_w;
         for (int32_t row = (int32_t)lks_min(y / w->stride_h, w->out_h - 1), dy;
              row >= 0 && (dy = y - row * w->stride_h) < w->filter_h; row--) {
@@ -68,29 +69,36 @@ static bool list_covers(lks_call *call, lks_setup *setup)
                  column >= 0 && (dx = x - column * w->stride_w) < w->filter_w; column--)
                 *next++ = (cover){(row * w->out_w + column) * call->op.in[0].width, (float)(dy * w->filter_w + dx)};
         }
-        *next++ = (cover){-1, 0};
+        alike = w->stride_w == 1 && x == w->filter_w - 1 && x < w->out_w ? w->out_w - x : 1;
+        *next++ = (cover){-alike * call->op.in[0].width, 0};
     }
     return call->details != NULL;
+}
+
+static void gather_gradient(const cover *covers, const float *gradient, const float *places, float *out, int64_t size)
+{
+    for (const float *end = out + size; out < end;) {
+        const cover *stop = covers;
+        while (stop->offset >= 0)
+            stop++;
+        for (int64_t c = 0, count = -stop->offset; c < count; c += LKS_LANES) {
+            lks_num sum = lks_splat(0);
+            for (const cover *next = covers; next < stop; next++)
+                sum += lks_select(lks_load(places + next->offset + c) == next->place,
+                                  lks_load(gradient + next->offset + c), lks_splat(0));
+            lks_store_some(out + c, sum, count - c);
+        }
+        out -= stop->offset;
+        covers = stop + 1;
+    }
 }
 
 static void pool_gradient(const lks_call *call, lks_worker *worker, int64_t first, int64_t last)
 {
     const lks_op *op = &call->op;
-    int64_t channels = op->in[0].width, pixels = op->out[0].positions;
-    for (int64_t e = first; e < last; e++) {
-        const float *gradient = lks_at(worker, &op->in[0], e, 0), *places = lks_at(worker, &op->in[1], e, 0);
-        float *out = lks_at(worker, &op->out[0], e, 0);
-        const cover *covers = call->details, *next = covers;
-        for (int64_t pixel = 0; pixel < pixels; pixel++, out += channels, covers = next + 1) {
-            for (int64_t c = 0; c < channels; c += LKS_LANES) {
-                lks_num sum = lks_splat(0);
-                for (next = covers; next->offset >= 0; next++)
-                    sum += lks_select(lks_load(places + next->offset + c) == next->place,
-                                      lks_load(gradient + next->offset + c), lks_splat(0));
-                lks_store_some(out + c, sum, channels - c);
-            }
-        }
-    }
+    for (int64_t e = first; e < last; e++)
+        gather_gradient(call->details, lks_at(worker, &op->in[0], e, 0), lks_at(worker, &op->in[1], e, 0),
+                        lks_at(worker, &op->out[0], e, 0), (int64_t)op->out[0].positions * op->out[0].width);
 }
 
 void lks_install_pooling(lks_kernels *kernels)
