@@ -1,8 +1,8 @@
-"""A denoising autoencoder of nine Fashion-MNIST classes beside PyTorch and JAX. Prints the tables of docs/autoencoders.md.
+"""A denoising autoencoder of nine Fashion-MNIST classes beside PyTorch and JAX, for docs/autoencoders.md.
 
-Run it with the Python that bench/setup.sh names, on an idle machine. For each seed, all start from the same weights, but
-draw their own order and masks. It exits 1 if the mean loss differs from PyTorch's by over 2% or the mean AUC by over
-0.02, or if the speed misses the target of compare.py.
+Run it with the Python that bench/setup.sh names, on an idle machine. For each seed, all start from the same weights,
+but draw their own order and masks. It exits 1 if the mean loss differs from PyTorch's by over 2% or the mean AUC by
+over 0.02, or if the speed misses the target of compare.py.
 """
 
 import argparse
