@@ -1,5 +1,7 @@
 #include "io/shard/lines.h"
 
+#include "core/util.h"
+
 #include <csv.h>
 #include <stdlib.h>
 
@@ -10,7 +12,7 @@ typedef struct {
     void *context;
     lks_line line;
     char delimiter, *text;
-    size_t used;
+    size_t used, room;
     bool after_return;
     lks_status status;
     lks_error *err;
@@ -51,7 +53,7 @@ static void take_cell(void *bytes, size_t size, void *context)
         text++;
     if (s->status != LKS_OK || (size == 0 && s->delimiter == ' '))
         return;
-    if (s->line.count == LKS_MAX_CELLS || s->used + size >= LKS_MAX_LINE_BYTES) {
+    if (s->line.count == LKS_MAX_CELLS || s->used + size >= s->room) {
         s->status = lks_fail(s->err, LKS_ERR_INPUT, "line %lld is past the limit of %d columns or 64 MiB",
                              (long long)s->line.number, LKS_MAX_CELLS);
         return;
@@ -114,10 +116,11 @@ lks_status lks_lines_read(lks_shard_input *input, lks_line_visitor visit, void *
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_realloc_func(&parser, grow_cell);
     csv_set_blk_size(&parser, 1 << 16);
-    /* Only the pages that a line reaches are ever backed by memory. */
-    char *piece = malloc(PIECE_BYTES), *text = malloc(LKS_MAX_LINE_BYTES),
-         **cells = malloc(LKS_MAX_CELLS * sizeof *cells);
-    splitter s = {visit, context, {.cell = cells, .number = 1}, .text = text, .err = err};
+    /* No line is longer than its file, and each cell takes a byte. Only the pages that a line reaches use memory. */
+    int64_t room = gzdirect(input->file) ? lks_min(input->size + 2, LKS_MAX_LINE_BYTES) : LKS_MAX_LINE_BYTES;
+    char *piece = malloc(PIECE_BYTES), *text = malloc((size_t)room),
+         **cells = malloc((size_t)lks_min(room, LKS_MAX_CELLS) * sizeof *cells);
+    splitter s = {visit, context, {.cell = cells, .number = 1}, .text = text, .room = (size_t)room, .err = err};
     lks_status status = piece && text && cells ? split(input, &parser, &s, piece, err) : lks_out_of_memory(err);
     csv_free(&parser);
     free(cells);
