@@ -116,7 +116,8 @@ static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks
         most_rows = lks_max(1, lks_min(most_rows, args->data.memory / engines / row_bytes));
     pass = lks_min(pass, most_rows);
     s->block_rows = lks_max(lks_min(BLOCK_BYTES / row_bytes, most_rows) / pass, 1) * pass;
-    LKS_TAKE(s->engine, &s->pool, engines, err);
+    if (!(s->engine = lks_pool_take(&s->pool, engines, sizeof(lks_engine *))))
+        return lks_out_of_memory(err);
     for (; from_onnx && s->engine_count < engines; s->engine_count++)
         LKS_TRY(lks_routine_engine_create(&s->routine, s->facts->row_width, &s->engine[s->engine_count], err));
     if (from_onnx)

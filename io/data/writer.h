@@ -34,8 +34,8 @@ lks_status lks_writer_append(const lks_writer *writer, lks_written_column *colum
                              lks_error *err);
 /* Where a column that does not grow starts in the file, for writers that do not use HDF5. */
 int64_t lks_written_column_offset(const lks_written_column *column);
-/* Returns `so_far` if that is a failure, and otherwise whether all reached the file. */
-lks_status lks_writer_close(lks_writer *writer, lks_status so_far, lks_error *err);
+/* Returns `status` if that is a failure, and otherwise whether all reached the file. */
+lks_status lks_writer_close(lks_writer *writer, lks_status status, lks_error *err);
 
 /* Refuses a file that a later version of the writer made. */
 lks_status lks_check_format_version(hid_t file, lks_error *err);
