@@ -53,6 +53,8 @@ struct lks_engine {
 
 /* Collective. Copies the net's parameters and running statistics in. */
 lks_status lks_engine_load(lks_engine *engine, const lks_net *net, lks_error *err);
+/* Collective. Copies one space in; see lks_plan_pack. */
+lks_status lks_engine_store(lks_engine *engine, lks_space space, const lks_net *net, lks_error *err);
 /* Copies one space out to the net; see lks_plan_unpack. */
 lks_status lks_engine_fetch(lks_engine *engine, lks_space space, lks_net *net, lks_error *err);
 

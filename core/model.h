@@ -40,6 +40,8 @@ lks_status lks_variables_add(lks_variables *list, const char *name, lks_error *e
 /* Appends a copy. */
 lks_status lks_variables_add_copy(lks_variables *list, const lks_variable *variable, lks_error *err);
 lks_status lks_model_add_class(lks_model *model, const char *name, lks_error *err);
+/* Free the copy, whatever fails. */
+lks_status lks_model_copy(const lks_model *model, lks_model *copy, lks_error *err);
 void lks_model_free(lks_model *model);
 
 /* A variable or, counting on, a target. */

@@ -164,6 +164,15 @@ lks_status lks_net_copy(const lks_net *net, lks_net *copy, lks_error *err)
     return whole ? LKS_OK : lks_out_of_memory(err);
 }
 
+void lks_node_copy_params(const lks_node *from, lks_node *to)
+{
+    for (int p = 0; p < to->param_count && to->param[p].tag; p++) {
+        lks_param *param = &to->param[p];
+        memcpy(param->values, from->param[p].values, (size_t)(param->rows * param->columns) * sizeof(double));
+        param->pace = from->param[p].pace;
+    }
+}
+
 void lks_net_free(lks_net *net)
 {
     for (int i = 0; i < net->node_count; i++)

@@ -188,6 +188,8 @@ int lks_net_mask(const lks_net *net, int index);
 
 /* With its parameters. Free the copy, whatever fails. */
 lks_status lks_net_copy(const lks_net *net, lks_net *copy, lks_error *err);
+/* Values and paces of the parameters that models keep, between layers that are alike. */
+void lks_node_copy_params(const lks_node *from, lks_node *to);
 /* Leaves the inputs. */
 void lks_net_free(lks_net *net);
 lks_shape lks_net_output(const lks_net *net);

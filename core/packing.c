@@ -71,7 +71,7 @@ static void *new_raw(const lks_engine *engine, lks_space space)
     return malloc((size_t)engine->plan->size[space] * lks_real_size(engine->precision));
 }
 
-static lks_status load_space(lks_engine *engine, lks_space space, const lks_net *net, lks_error *err)
+lks_status lks_engine_store(lks_engine *engine, lks_space space, const lks_net *net, lks_error *err)
 {
     void *raw = new_raw(engine, space);
     if (!raw)
@@ -84,8 +84,8 @@ static lks_status load_space(lks_engine *engine, lks_space space, const lks_net 
 
 lks_status lks_engine_load(lks_engine *engine, const lks_net *net, lks_error *err)
 {
-    LKS_TRY(load_space(engine, LKS_WEIGHTS, net, err));
-    return load_space(engine, LKS_STATISTICS, net, err);
+    LKS_TRY(lks_engine_store(engine, LKS_WEIGHTS, net, err));
+    return lks_engine_store(engine, LKS_STATISTICS, net, err);
 }
 
 lks_status lks_engine_fetch(lks_engine *engine, lks_space space, lks_net *net, lks_error *err)

@@ -174,7 +174,10 @@ lks_status lks_dist_embed(const void *communicator, lks_dist **out, lks_error *e
 
 lks_status lks_dist_copy(const lks_dist *dist, lks_dist **out, lks_error *err)
 {
-    return lks_dist_embed(dist->uses_mpi ? &dist->world : NULL, out, err);
+    lks_status status = lks_dist_embed(dist->uses_mpi ? &dist->world : NULL, out, err);
+    if (*out)
+        (*out)->reducer.deadline_seconds = dist->reducer.deadline_seconds;
+    return status;
 }
 
 lks_status lks_dist_check_usable(const lks_dist *dist, bool from_new_thread, lks_error *err)

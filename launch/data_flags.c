@@ -128,6 +128,45 @@ bool lks_model_names_are_stored(const lks_model *model)
     return strcmp(either(lks_pairs_get(&model->info, NAMES_KEY), ""), MADE_UP) != 0;
 }
 
+static lks_status list_names(const lks_variables *list, lks_pool *pool, const char *const **out, lks_error *err)
+{
+    const char **names;
+    LKS_TAKE(names, pool, list->count, err);
+    for (int i = 0; i < list->count; i++)
+        names[i] = list->item[i].expression;
+    *out = names;
+    return LKS_OK;
+}
+
+lks_status lks_model_schema(const lks_model *model, lks_pool *pool, lks_schema *schema, lks_error *err)
+{
+    *schema = (lks_schema){.shape = model->net.input,
+                           .named = lks_model_names_are_stored(model),
+                           .task = model->task,
+                           .class_count = model->class_count,
+                           .target_count = model->targets.count,
+                           .class_names = (const char *const *)model->classes,
+                           .input_count = model->net.named_count};
+    memcpy(schema->inputs, model->net.named, sizeof model->net.named);
+    LKS_TRY(list_names(&model->variables, pool, &schema->input_names, err));
+    return list_names(&model->targets, pool, &schema->target_names, err);
+}
+
+lks_status lks_open_training_data(lks_dist *dist, lks_source_config config, const lks_words *validation_files,
+                                  lks_source **train, lks_source **validation, lks_error *err)
+{
+    lks_team team = lks_data_team(dist);
+    lks_dist_doing(dist, "opening the data");
+    LKS_TRY(lks_source_open(&config, &team, train, err));
+    if (validation_files->count == 0)
+        return LKS_OK;
+    config.files = validation_files->word;
+    config.file_count = validation_files->count;
+    config.expected = &lks_source_describe(*train)->schema;
+    config.expected_by = "the training data";
+    return lks_source_open(&config, &team, validation, err);
+}
+
 static void report(void *dist, const char *activity, int64_t done, int64_t total)
 {
     (void)done;

@@ -3,6 +3,7 @@
 #include "core/util.h"
 #include "io/report/measures.h"
 #include "launch/audience.h"
+#include "launch/pooled_metrics.h"
 #include "launch/scorer.h"
 
 #include <stdlib.h>
@@ -44,36 +45,6 @@ static lks_status add_block(void *metrics, const lks_scored *block, lks_error *e
     return lks_metrics_add(metrics, block->scores, block->labels, block->label_stride, block->count, err);
 }
 
-typedef struct {
-    int64_t count, dropped_bits;
-} curve_size;
-
-/* Collective. Rank 0 gets the whole curve, a piece at a time. */
-static lks_status gather_curve(lks_scorer *s, lks_pool *pool, lks_roc *roc, lks_error *err)
-{
-    enum { POINTS_AT_ONCE = 1 << 18 };
-    int rank = lks_dist_rank(s->dist), ranks = lks_dist_ranks(s->dist);
-    int64_t piece = lks_max(lks_min(POINTS_AT_ONCE, lks_min(roc->limit, s->facts->events)) / ranks, 1), most = 0;
-    curve_size *sizes = lks_pool_take(pool, ranks, sizeof *sizes);
-    lks_roc_point *mine = lks_pool_take(pool, piece * (ranks + 1), sizeof *mine);
-    LKS_TRY(lks_team_agree(&s->team, sizes && mine ? LKS_OK : lks_out_of_memory(err), err));
-    lks_roc_point *all = mine + piece;
-    lks_roc_settle(roc);
-    lks_dist_all_gather(s->dist, &(curve_size){roc->count, roc->dropped_bits}, sizeof *sizes, sizes);
-    for (int r = 1; r < ranks; r++)
-        most = lks_max(most, sizes[r].count);
-    lks_status status = LKS_OK;
-    for (int64_t done = 0; done < most; done += piece) {
-        if (rank > 0 && done < roc->count)
-            memcpy(mine, roc->point + done, (size_t)lks_min(piece, roc->count - done) * sizeof *mine);
-        lks_dist_all_gather(s->dist, mine, (size_t)piece * sizeof *mine, all);
-        for (int r = 1; status == LKS_OK && rank == 0 && r < ranks; r++)
-            status = lks_roc_merge(roc, all + r * piece, lks_min(piece, sizes[r].count - done),
-                                   (int)sizes[r].dropped_bits, err);
-    }
-    return lks_dist_agree(s->dist, status, err);
-}
-
 static lks_status measure(lks_scorer *s, const evaluate_args *args, lks_metrics *m, double *loss, lks_error *err)
 {
     LKS_TRY(lks_dist_agree(s->dist, lks_metrics_start(m, &s->model, err), err));
@@ -85,17 +56,11 @@ static lks_status measure(lks_scorer *s, const evaluate_args *args, lks_metrics 
     LKS_TRY(lks_scorer_run(s, !args->json, add_block, m, err));
     *loss = s->loss;
     lks_dist_sum(s->dist, loss, 1);
-    lks_dist_sum(s->dist, (double *)m->sums, m->sum_count);
+    LKS_TRY(lks_pool_metrics(s->dist, m, s->facts->events, err));
     if (!(m->sums->weight > 0))
         return lks_fail(err, LKS_ERR_INPUT, "the weights sum to %g, so there is no mean; --w none ignores them",
                         m->sums->weight);
     *loss /= m->sums->weight;
-    for (int k = 0; k < m->curve_count && lks_dist_ranks(s->dist) > 1; k++) {
-        lks_pool pool = {0};
-        lks_status status = gather_curve(s, &pool, &m->curve[k], err);
-        lks_pool_free(&pool);
-        LKS_TRY(status);
-    }
     return LKS_OK;
 }
 

@@ -42,24 +42,12 @@ static lks_status load_folds(lks_scorer *s, const char *folder, lks_error *err)
 static lks_status load_model(lks_scorer *s, const char *path, const lks_scorer_args *args, lks_error *err)
 {
     const lks_model *model = &s->model;
-    const char **names;
     LKS_TRY(lks_is_folder(path)        ? load_folds(s, path, err)
             : lks_onnx_recognise(path) ? lks_scorer_load_graph(s, path, args, err)
                                        : lks_xml_read(path, &s->model, err));
     LKS_TRY(lks_model_check_output(model, s->output, path, err));
-    LKS_TAKE(names, &s->pool, model->variables.count, err);
-    for (int i = 0; i < model->variables.count; i++)
-        names[i] = model->variables.item[i].expression;
-    s->expected =
-        (lks_schema){.shape = model->net.input,
-                     .input_names = names,
-                     .named = !args->ignore_names && model->variables.count > 0 && lks_model_names_are_stored(model),
-                     .task = model->task,
-                     .class_count = model->class_count,
-                     .target_count = model->targets.count,
-                     .class_names = (const char *const *)model->classes,
-                     .input_count = model->net.named_count};
-    memcpy(s->expected.inputs, model->net.named, sizeof model->net.named);
+    LKS_TRY(lks_model_schema(model, &s->pool, &s->expected, err));
+    s->expected.named &= !args->ignore_names && model->variables.count > 0;
     return LKS_OK;
 }
 

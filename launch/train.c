@@ -127,22 +127,13 @@ static lks_status open_folder(training *t, lks_error *err)
 static lks_status open_data(training *t, lks_error *err)
 {
     const train_args *args = t->args;
-    lks_team team = lks_data_team(t->job.dist);
     lks_source_config files;
     LKS_TRY(lks_data_args_config(&args->data, NULL, &files, err));
     files.keep_mask = lks_layout_is_graph(t->config.options->layout);
     files.folding = t->folding;
     files.task_given = args->task > 0;
     files.task = args->task > 0 ? (lks_task)(args->task - 1) : LKS_BINARY;
-    lks_dist_doing(t->job.dist, "opening the data");
-    LKS_TRY(lks_source_open(&files, &team, &t->config.train, err));
-    if (args->validation.count == 0)
-        return LKS_OK;
-    files.files = args->validation.word;
-    files.file_count = args->validation.count;
-    files.expected = &lks_source_describe(t->config.train)->schema;
-    files.expected_by = "the training data";
-    return lks_source_open(&files, &team, &t->config.validation, err);
+    return lks_open_training_data(t->job.dist, files, &args->validation, &t->config.train, &t->config.validation, err);
 }
 
 static void announce_resume(const training *t)

@@ -313,6 +313,16 @@ lks_status lks_options_init(lks_options *options, lks_error *err)
     return lks_keys_reset(lks_option_keys, options, err);
 }
 
+lks_status lks_options_copy(const lks_options *options, lks_options *copy, lks_error *err)
+{
+    *copy = *options;
+    copy->notes = (lks_pairs){0};
+    copy->layout = strdup(options->layout);
+    copy->transforms = strdup(options->transforms);
+    LKS_TRY(lks_strategy_copy(options, copy, err));
+    return copy->layout && copy->transforms ? LKS_OK : lks_out_of_memory(err);
+}
+
 void lks_options_free(lks_options *options)
 {
     lks_strategy_free(options);

@@ -60,6 +60,8 @@ typedef struct {
 
 /* Sets the defaults. Call lks_options_free afterwards, whatever fails. */
 lks_status lks_options_init(lks_options *options, lks_error *err);
+/* Less the notes. Free the copy, whatever fails. */
+lks_status lks_options_copy(const lks_options *options, lks_options *copy, lks_error *err);
 void lks_options_free(lks_options *options);
 /* A later option replaces an earlier one. Checks all that can be checked without the data. */
 lks_status lks_options_apply(lks_options *options, const char *text, lks_error *err);

@@ -7,6 +7,8 @@
 
 /* Replaces the phases. Cuts up the text. */
 lks_status lks_strategy_read(lks_options *options, char *text, lks_error *err);
+/* Overwrites the phases of `copy`, without freeing them. */
+lks_status lks_strategy_copy(const lks_options *options, lks_options *copy, lks_error *err);
 void lks_strategy_free(lks_options *options);
 /* Sets PREFIX + key to its value, for each key that has an effect in the phase. */
 lks_status lks_phase_describe(const lks_phase *phase, const char *prefix, lks_pairs *pairs, lks_error *err);

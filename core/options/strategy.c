@@ -194,6 +194,24 @@ static lks_status read_phase(char *text, draft *d, lks_error *err)
     return check_phase(&d->phase, given, err);
 }
 
+lks_status lks_strategy_copy(const lks_options *options, lks_options *copy, lks_error *err)
+{
+    copy->phase_count = 0;
+    copy->phase = calloc(LKS_MAX_PHASES, sizeof *copy->phase);
+    if (copy->phase == NULL)
+        return lks_out_of_memory(err);
+    for (const lks_phase *from = options->phase; from < options->phase + options->phase_count; from++) {
+        lks_phase *to = &copy->phase[copy->phase_count++];
+        *to = *from;
+        to->dropout = calloc((size_t)from->dropout_count + 1, sizeof *to->dropout);
+        if (to->dropout == NULL)
+            return lks_out_of_memory(err);
+        for (int i = 0; i < from->dropout_count; i++)
+            to->dropout[i] = from->dropout[i];
+    }
+    return LKS_OK;
+}
+
 void lks_strategy_free(lks_options *options)
 {
     for (int i = 0; i < options->phase_count; i++)

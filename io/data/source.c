@@ -28,6 +28,8 @@ struct lks_source {
     int64_t step_rows;
     float *scratch;
     lks_fold_view view;
+    lks_row_reader reader; /* in place of files */
+    void *reader_context;
 };
 
 static const char *shown(const lks_source *s, int file)
@@ -324,6 +326,16 @@ lks_status lks_source_open(const lks_source_config *config, const lks_team *team
     return status;
 }
 
+lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader, void *context, lks_source **out,
+                           lks_error *err)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return lks_out_of_memory(err);
+    **out = (lks_source){.facts = *facts, .reader = reader, .reader_context = context};
+    return LKS_OK;
+}
+
 void lks_source_close(lks_source *s)
 {
     if (!s)
@@ -355,6 +367,8 @@ bool lks_source_reads(const lks_source *s, const char *path)
 
 lks_status lks_source_keep_apart(const lks_source *s, const lks_source *other, lks_error *err)
 {
+    if (s->reader)
+        return LKS_OK;
     if (lks_team_rank(&s->team) == 0)
         LKS_TRY(lks_files_check_distinct(&s->files, &other->files, err));
     LKS_TRY(lks_files_check_sources(&s->files, &s->virtual_sources, &other->files, err));
@@ -433,6 +447,8 @@ lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, 
 
 lks_status lks_source_read(lks_source *s, int64_t first, int64_t count, float *rows, lks_error *err)
 {
+    if (s->reader)
+        return s->reader(s->reader_context, first, count, rows, err);
     if (s->view.read)
         return lks_fold_view_read(&s->view, first, count, rows, err);
     return lks_source_read_keeping(s, first, count, rows, NULL, NULL, err);

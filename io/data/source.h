@@ -81,6 +81,11 @@ typedef struct lks_source lks_source;
 /* Collective: fails on all ranks or on none. The caller owns *out, and keeps the config's strings and the team's
  * reducer for as long. */
 lks_status lks_source_open(const lks_source_config *config, const lks_team *team, lks_source **out, lks_error *err);
+/* Does what lks_source_read promises. */
+typedef lks_status (*lks_row_reader)(void *context, int64_t first, int64_t count, float *rows, lks_error *err);
+/* Not collective. A source of rows that are in no file. The caller keeps all that the facts point to. */
+lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader, void *context, lks_source **out,
+                           lks_error *err);
 /* Accepts NULL. */
 void lks_source_close(lks_source *source);
 const lks_source_facts *lks_source_describe(const lks_source *source);

@@ -1,7 +1,14 @@
 #include "launch/api/call.h"
 
 #include <hdf5.h>
+#include <libxml/parser.h>
 #include <pthread.h>
+
+/* libxml2 would otherwise do this when it is first used, perhaps in two threads at once. */
+__attribute__((constructor)) static void set_up_xml(void)
+{
+    xmlInitParser();
+}
 
 const char *lks_version(void)
 {

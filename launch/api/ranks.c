@@ -48,6 +48,15 @@ void lks_ranks_destroy(lks_ranks *ranks)
     free(ranks);
 }
 
+lks_status lks_ranks_set_deadline(lks_ranks *ranks, double seconds)
+{
+    LKS_NEED(ranks);
+    if (!(seconds > 0 && seconds < 1e9))
+        return lks_fail(lks_api_error(), LKS_ERR_INPUT, "a deadline is above 0 and below 1e9 seconds, not %g", seconds);
+    lks_dist_reducer(ranks->dist)->deadline_seconds = seconds;
+    return LKS_OK;
+}
+
 int lks_ranks_rank(const lks_ranks *ranks)
 {
     return ranks ? lks_dist_rank(ranks->dist) : 0;

@@ -90,10 +90,9 @@ static lks_status copy_layer(const lks_node *from, lks_node *to, uint32_t *check
                         to->index, from->layer->keyword, lks_shape_format(from->input_shape[0]).text,
                         lks_shape_format(from->shape).text, to->layer->keyword,
                         lks_shape_format(to->input_shape[0]).text, lks_shape_format(to->shape).text);
+    lks_node_copy_params(from, to);
     for (int p = 0; p < to->param_count && to->param[p].tag; p++) {
         size_t bytes = (size_t)(to->param[p].rows * to->param[p].columns) * sizeof(double);
-        memcpy(to->param[p].values, from->param[p].values, bytes);
-        to->param[p].pace = from->param[p].pace;
         *checksum = libdeflate_crc32(*checksum, to->param[p].values, bytes);
     }
     return LKS_OK;

@@ -8,17 +8,20 @@
 #include <string.h>
 #include <sys/random.h>
 
-/* A drawn seed is small enough to be typed into TMVA too. */
-static lks_status choose_seed(const lks_options *options, const lks_run *saved, uint64_t *seed, lks_error *err)
+/* It is small enough to be typed into TMVA too. */
+lks_status lks_trainer_draw_seed(uint64_t *seed, lks_error *err)
 {
-    const char *stored = lks_pairs_get(&saved->options, "RandomSeed");
-    *seed = options->seed || !stored ? options->seed : strtoull(stored, NULL, 10);
-    if (*seed)
-        return LKS_OK;
     if (getrandom(seed, sizeof *seed, 0) != sizeof *seed)
         return lks_fail(err, LKS_ERR_RUN, "cannot draw a seed; give RandomSeed");
     *seed = 1 + *seed % INT32_MAX;
     return LKS_OK;
+}
+
+static lks_status choose_seed(const lks_options *options, const lks_run *saved, uint64_t *seed, lks_error *err)
+{
+    const char *stored = lks_pairs_get(&saved->options, "RandomSeed");
+    *seed = options->seed || !stored ? options->seed : strtoull(stored, NULL, 10);
+    return *seed ? LKS_OK : lks_trainer_draw_seed(seed, err);
 }
 
 static lks_status settle_options(lks_trainer *trainer, lks_run *saved, lks_error *err)

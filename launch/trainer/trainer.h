@@ -64,6 +64,7 @@ struct lks_trainer {
     double last_stamp;
 };
 
+lks_status lks_trainer_draw_seed(uint64_t *seed, lks_error *err);
 /* As many of `cores` threads as a step of so many rows can keep busy. */
 int lks_trainer_threads(const lks_net *net, double rows, int cores);
 

@@ -19,7 +19,7 @@ static float draw(int event, int column)
                    1);
 }
 
-static int class_of(const lks_test_events *events, int event)
+int lks_test_class(const lks_test_events *events, int event)
 {
     if (events->task == LKS_REGRESSION)
         return 0;
@@ -29,7 +29,7 @@ static int class_of(const lks_test_events *events, int event)
 
 float lks_test_input(const lks_test_events *events, int event, int column)
 {
-    return draw(event, column) + (column % events->outputs == class_of(events, event) ? 0.4F : 0);
+    return draw(event, column) + (column % events->outputs == lks_test_class(events, event) ? 0.4F : 0);
 }
 
 float lks_test_target(const lks_test_events *events, int event, int column)
@@ -63,7 +63,7 @@ void lks_test_write_events(const char *path, lks_test_events events)
         for (int k = 0; k < targets; k++)
             y[i * targets + k] = lks_test_target(&events, events.first + i, k);
         if (!targets)
-            y[i] = (float)class_of(&events, events.first + i);
+            y[i] = (float)lks_test_class(&events, events.first + i);
         w[i] = lks_test_weight(events.first + i);
     }
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);

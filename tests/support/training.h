@@ -14,6 +14,7 @@ typedef struct {
     bool sorted; /* by class */
 } lks_test_events;
 
+int lks_test_class(const lks_test_events *events, int event);
 float lks_test_input(const lks_test_events *events, int event, int column);
 float lks_test_target(const lks_test_events *events, int event, int column);
 float lks_test_weight(int event);
