@@ -15,7 +15,9 @@ file(CONFIGURE OUTPUT ${export_map} CONTENT "{ global: @exports@; local: *; };\n
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.c)
 add_library(lockstep_library SHARED ${sources})
-target_link_libraries(lockstep_library PRIVATE lks_launch)
+# Whole, so that two functions of one name fail the link instead of one hiding the other.
+target_link_libraries(lockstep_library PRIVATE
+  -Wl,--whole-archive lks_launch lks_io lks_dist lks_kernels lks_core -Wl,--no-whole-archive)
 target_compile_definitions(lockstep_library PRIVATE LKS_VERSION="${PROJECT_VERSION}")
 target_link_options(lockstep_library PRIVATE LINKER:--version-script=${export_map} LINKER:--as-needed)
 set_target_properties(lockstep_library PROPERTIES OUTPUT_NAME lockstep EXPORT_NAME lockstep SOVERSION 0
@@ -34,5 +36,3 @@ set_source_files_properties(fit.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${L
 foreach(script lockstep-local lockstep-slurm)
   configure_file(${script} ${PROJECT_BINARY_DIR}/${script} COPYONLY)
 endforeach()
-install(TARGETS lockstep lockstep_library)
-install(PROGRAMS lockstep-local lockstep-slurm TYPE BIN)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what lockstep needs and this machine lacks. Without apt, it says what to load.
 #
-#   launch/setup.sh [build] [quickstart] [tests] [fuzz] [checks] [arm]
+#   launch/setup.sh [build] [quickstart] [package] [tests] [fuzz] [checks] [arm]
 #
 # Each word adds a set of packages to those of `build`.
 set -euo pipefail
@@ -13,6 +13,7 @@ for set in "$@"; do
     case $set in
     build) ;;
     quickstart) packages+=(dataset-fashion-mnist) ;;
+    package) packages+=(dpkg-dev file) ;;
     tests)
         packages+=(check dataset-fashion-mnist g++ iproute2 libonnx-testdata procps python3-h5py python3-onnx
             python3-sklearn util-linux)
@@ -22,7 +23,7 @@ for set in "$@"; do
     # These add system services, so only a machine that is meant for the project's own checks gets them.
     checks) packages+=(clang-format clang-tidy shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
     *)
-        echo "usage: $0 [build] [quickstart] [tests] [fuzz] [checks] [arm]" >&2
+        echo "usage: $0 [build] [quickstart] [package] [tests] [fuzz] [checks] [arm]" >&2
         exit 2
         ;;
     esac

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 build=${BUILD:-build}
 read -ra cmake_flags <<<"${CMAKE_FLAGS:-}"
 
-launch/setup.sh tests
+launch/setup.sh tests package
 cmake -S . -B "$build" -DLOCKSTEP_TESTS=ON --log-level=WARNING "${cmake_flags[@]}"
 cmake --build "$build" --parallel "$(nproc)"
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
