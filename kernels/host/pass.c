@@ -31,6 +31,11 @@ static void finish_norm(lks_team *team, lks_worker *worker, const lks_call *call
     call->kernel->finish(call, worker);
 }
 
+static bool has_other_groups(const lks_reducer *reducer)
+{
+    return reducer && (reducer->mpi_only || reducer->ranks > reducer->local_ranks);
+}
+
 static void finish(lks_team *team, lks_worker *worker, const lks_call *call)
 {
     lks_reducer *reducer = team->reducer;
@@ -42,7 +47,7 @@ static void finish(lks_team *team, lks_worker *worker, const lks_call *call)
     } else {
         call->kernel->finish(call, worker);
     }
-    if (call->final_from >= 0 && reducer && (reducer->mpi_only || reducer->ranks > reducer->local_ranks)) {
+    if (call->final_from >= 0 && has_other_groups(reducer)) {
         lks_team_barrier(worker);
         if (worker->index == 0)
             reducer->ready(reducer, call->final_from);
@@ -136,6 +141,12 @@ void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedu
 
 static void measure_gradient(lks_team *team, lks_worker *worker, int64_t first, int64_t last)
 {
+    /* Groups may differ in ranks and threads, yet must round the norm alike; so one thread of each sums it all. */
+    if (has_other_groups(team->reducer)) {
+        bool leads = worker->index == 0 && (!team->replica.shared || team->reducer->local_rank == 0);
+        first = 0;
+        last = leads ? team->plan->size[LKS_WEIGHTS] : 0;
+    }
     worker->square = team->kernels.square(team->parts, first, last);
     lks_team_barrier(worker);
     if (worker->index == 0) {

@@ -19,6 +19,18 @@ START_TEST(several_hosts_match_one_rank)
 }
 END_TEST
 
+/* Every step is clipped, and in double any other order of the norm's sum shows. */
+START_TEST(hosts_with_unequal_ranks_clip_alike)
+{
+    lks_test_enter_with_data(400);
+    assert_exits(lks_test_shell(THREE_HOSTS
+                                "lockstep train --data data.h5 --threads 1 --out run --options '"
+                                "RandomSeed=1:Precision=FP64:Layout=TANH|64,TANH|64,LINEAR:TrainingStrategy="
+                                "LearningRate=1e-2,BatchSize=32,MaxEpochs=2,ClipNorm=1e-3'"),
+                 0, "Best validation loss");
+}
+END_TEST
+
 START_TEST(collectives_are_correct_with_bf16_between_hosts)
 {
     lks_test_enter_scratch();
@@ -37,6 +49,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, several_hosts_match_one_rank, 0, 2);
+    tcase_add_test(tests, hosts_with_unequal_ranks_clip_alike);
     tcase_add_test(tests, collectives_are_correct_with_bf16_between_hosts);
     tcase_add_test(tests, a_silent_rank_on_another_host_is_named);
 }
