@@ -70,14 +70,14 @@ static bool uses(const lks_case *sample, const lks_layer *layer)
     return false;
 }
 
-/* Tries the last two cases that have the layer. */
+/* Tries the last two cases with labels that have the layer. */
 START_TEST(every_kind_of_layer_trains_alike)
 {
     const lks_layer *layer = lks_layer_at(_i);
     int tried = 0;
     for (int c = lks_case_count() - 1; c >= 0 && tried < 2; c--) {
         lks_case sample = lks_case_at(c);
-        if (!uses(&sample, layer) || *sample.named[0].name)
+        if (!uses(&sample, layer) || *sample.named[0].name || sample.task == LKS_AUTOENCODER)
             continue;
         lks_test_enter_scratch();
         lks_test_write_events("data.h5", (lks_test_events){sample.task, (int)lks_shape_size(sample.input),
