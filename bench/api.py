@@ -22,9 +22,9 @@ def measure(build: Path, net: workload.Workload, rounds: int, work: Path) -> dic
         file["x"], file["y"] = rows, labels
     (work / "data.raw").write_bytes(rows.tobytes() + labels.astype("float32").tobytes())
     options = net.options(EPOCHS, validation)
-    program = [build / "lockstep", "train", "--data", "data.h5", "--out", "run", "--overwrite", "--threads", "1"]
-    api = [build / "bench/bench_api", options, str(net.classes), str(rows.shape[1]), str(net.batch), "data.raw"]
-    figures = defaultdict(list)
+    program = [f"{build}/lockstep", "train", "--data", "data.h5", "--out", "run", "--overwrite", "--threads", "1"]
+    api = [f"{build}/bench/bench_api", options, str(net.classes), str(rows.shape[1]), str(net.batch), "data.raw"]
+    figures: dict[str, list[float]] = defaultdict(list)
     for _ in range(rounds):
         subprocess.run([*program, "--options", options], cwd=work, check=True, stdout=subprocess.DEVNULL)
         with (work / "run/history.csv").open() as history:

@@ -6,8 +6,8 @@
 # Each word adds a set of packages to those of `build`.
 set -euo pipefail
 
-packages=(gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libopenblas-openmp-dev libxml2-dev
-    zlib1g-dev librandom123-dev libcjson-dev libcsv-dev liblzf-dev libdeflate-dev hdf5-filter-plugin
+packages=(gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libopenblas-openmp-dev libopenblas0
+    libxml2-dev zlib1g-dev librandom123-dev libcjson-dev libcsv-dev liblzf-dev libdeflate-dev hdf5-filter-plugin
     hdf5-filter-plugin-blosc-serial libprotobuf-c-dev protobuf-c-compiler libonnx-dev)
 for set in "$@"; do
     case $set in

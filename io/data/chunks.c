@@ -68,7 +68,7 @@ static inline __attribute__((always_inline)) void weave(const char *restrict fro
     }
 }
 
-LKS_WIDE static void unshuffle(const char *from, char *to, size_t items, size_t item_bytes)
+LKS_WIDEST static void unshuffle(const char *from, char *to, size_t items, size_t item_bytes)
 {
     enum { TILE = 256, WORD = 8 };
     if (item_bytes == 2) {

@@ -148,8 +148,8 @@ INLINED void convert_grid(lks_number_kind kind, bool swapped, const char *restri
             convert_grid(kind, false, records + run->from, rows + run->to, outer, inner);                              \
         break
 
-LKS_WIDE void lks_stride_to_floats(const lks_stride *run, const char *records, int64_t record_bytes, float *rows,
-                                   int64_t row_width, int64_t count)
+LKS_WIDEST void lks_stride_to_floats(const lks_stride *run, const char *records, int64_t record_bytes, float *rows,
+                                     int64_t row_width, int64_t count)
 {
     axis down = {count, record_bytes, row_width}, across = {run->count, run->from_step, run->to_step};
     bool narrow = run->count < PIECE;
@@ -185,7 +185,7 @@ void lks_stride_copy(const lks_stride *run, const char *records, int64_t record_
     }
 }
 
-LKS_WIDE int64_t lks_first_not_finite(const float *values, int64_t count)
+LKS_WIDEST int64_t lks_first_not_finite(const float *values, int64_t count)
 {
     /* Adding one to an exponent of all ones carries into the sign. */
     uint32_t carried = 0;

@@ -1,15 +1,10 @@
 /* Numbers as files store them, and their conversion to floats. */
 #ifndef LKS_IO_DATA_NUMBER_H
 #define LKS_IO_DATA_NUMBER_H
+#include "core/transform/widest.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-/* For loops that every value passes through: the loader picks the widest build that the CPU runs. */
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
-#define LKS_WIDE __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define LKS_WIDE
-#endif
 
 typedef enum {
     LKS_INT8,

@@ -111,7 +111,7 @@ static lks_status start_ranges(ranges *r, int64_t columns, lks_pool *pool, lks_e
     return LKS_OK;
 }
 
-LKS_WIDE static void widen_ranges(const ranges *r, const float *values, int64_t count)
+LKS_WIDEST static void widen_ranges(const ranges *r, const float *values, int64_t count)
 {
     float *restrict min = r->min, *restrict max = r->max;
     int64_t *restrict not_finite = r->not_finite;

@@ -22,7 +22,7 @@ lks_status lks_survey_start(lks_survey *s, const lks_source_facts *source, bool 
 }
 
 /* A sum over values, each mixed with its place, so that it does not matter which rank has which. */
-LKS_WIDE void lks_survey_sign(lks_survey *s, const float *rows, int64_t first, int64_t count)
+LKS_WIDEST void lks_survey_sign(lks_survey *s, const float *rows, int64_t first, int64_t count)
 {
     const uint32_t step = 0x9e3779b1U;
     uint32_t checksum = s->checksum, place = (uint32_t)((uint64_t)first * (uint64_t)s->width) * step;

@@ -200,10 +200,7 @@ lks_status lks_network_destroy(lks_network *network)
 {
     if (!network)
         return LKS_OK;
-    if (network->background) {
-        lks_network_cancel(network);
-        lks_network_join(network);
-    }
+    lks_network_abandon_training(network);
     LKS_ENTER(network, LKS_ANY_TIME);
     lks_plain_locale_end(network->callers_locale);
     free_network(network);

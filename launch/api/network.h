@@ -73,6 +73,11 @@ lks_status lks_network_leave(lks_network *network, lks_status status);
 /* Takes over *model, and leaves it empty. */
 void lks_network_adopt(lks_network *network, lks_model *model);
 
+/* training.c */
+
+/* Cancels and joins any background training, unless this is its own thread. */
+void lks_network_abandon_training(lks_network *network);
+
 /* runners.c */
 
 lks_status lks_room_reserve(lks_room *room, int64_t count, size_t size, lks_error *err);

@@ -122,6 +122,14 @@ lks_status lks_network_join(lks_network *network)
     return status;
 }
 
+void lks_network_abandon_training(lks_network *network)
+{
+    if (!network->background || trained_here == network)
+        return;
+    lks_network_cancel(network);
+    lks_network_join(network);
+}
+
 lks_status lks_network_on_epoch(lks_network *network, lks_epoch_callback callback, void *context)
 {
     LKS_ENTER(network, LKS_ANY_TIME);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define NET "Layout=DENSE|4|TANH,BNORM,LINEAR:TrainingStrategy=LearningRate=1e-2,MaxEpochs=1"
+#define NET "Layout=DENSE|4|TANH,BNORM,LINEAR:TrainingStrategy=LearningRate=1e-2,MaxEpochs=3"
 
 static sample data;
 static float floats[SAMPLE_EVENTS];
