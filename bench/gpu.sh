@@ -3,7 +3,7 @@
 #
 #   [BIN=FOLDER] [PYTHON=python3] bench/gpu.sh [--rehearse] [LOG_FOLDER]
 #
-# It builds in build/, unless BIN holds lockstep and its two libraries, cuda_engine and cuda_command already.
+# It builds in build/, unless BIN holds lockstep and its two libraries, cuda_engine, cuda_command and api_steps.
 # PYTHON needs torch and h5py. --rehearse needs no GPU, but libcuda_doubles.so in BIN; its figures mean nothing.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
@@ -20,9 +20,9 @@ if [[ -n ${BIN:-} ]]; then
 else
     programs=$root/build tests=$root/build/tests/cuda
     cmake -S "$root" -B "$programs" --log-level=WARNING
-    cmake --build "$programs" --parallel "$(nproc)" --target lockstep lockstep-cuda cuda_engine cuda_command
+    cmake --build "$programs" --parallel "$(nproc)" --target lockstep lockstep-cuda cuda_engine cuda_command api_steps
 fi
-export PATH=$programs:$tests:$PATH LOCKSTEP_CUDA_MODULE=$programs/lockstep-cuda.so PYTHONDONTWRITEBYTECODE=1
+export PATH=$programs:$tests:$programs/tests/api:$PATH LOCKSTEP_CUDA_MODULE=$programs/lockstep-cuda.so PYTHONDONTWRITEBYTECODE=1
 sanitizers=(memcheck racecheck) timing=()
 if $rehearse; then
     export LOCKSTEP_CUDA_MODULE=$tests/libcuda_doubles.so LKS_DOUBLE_GPUS=1
@@ -42,6 +42,7 @@ start() {
 # One process for all cases, since each would otherwise spend a second on opening the GPU.
 start parity env CK_FORK=no cuda_engine
 start commands cuda_command
+start api env CK_FORK=no LKS_TEST_ARCHITECTURE=GPU api_steps
 for tool in "${sanitizers[@]}"; do
     start "$tool" env CK_FORK=no LKS_TEST_BRIEF=1 compute-sanitizer --tool "$tool" --error-exitcode 1 cuda_engine
 done
