@@ -13,12 +13,12 @@ import argparse
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
+from data import least_seconds
 from sklearn.metrics import roc_auc_score
 
 DENSE = "VarTransform=G:Layout=DENSE|64|TANH,DENSE|64|TANH,DENSE|64|TANH,DENSE|64|TANH,LINEAR"
@@ -32,15 +32,6 @@ def write(path: Path, events: int, shape: tuple[int, ...], classes: int) -> None
     x.reshape(events, -1)[np.arange(events), y % shape[-1]] += 1
     with h5py.File(path, "w") as file:
         file.update(x=x, y=y, w=random.uniform(0, 2, events).astype("f4"), number=np.arange(events))
-
-
-def fastest(work: Callable[[], object], runs: int = 3) -> float:
-    seconds = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - began)
-    return min(seconds)
 
 
 def run(lockstep: Path, folder: Path, line: str) -> tuple[float, float]:
@@ -70,10 +61,10 @@ def time_evaluate(lockstep: Path, folder: Path) -> None:
             write(folder / "test.h5", events, (7,), classes)
             one = "run/fold-0/best.xml"
             lines = (f"predict {one} --out scores.h5 --overwrite", f"evaluate {one}", "evaluate run")
-            seconds = [fastest(partial(run, lockstep, folder, f"{line} --data test.h5")) for line in lines]
+            seconds = [least_seconds(partial(run, lockstep, folder, f"{line} --data test.h5")) for line in lines]
             with h5py.File(folder / "scores.h5") as scores, h5py.File(folder / "test.h5") as data:
                 y, s, w = data["y"][:], scores["scores"][:].squeeze(), data["w"][:]
-            seconds.append(fastest(partial(roc_auc_score, y, s, sample_weight=w, multi_class="ovr"), runs=1))
+            seconds.append(least_seconds(partial(roc_auc_score, y, s, sample_weight=w, multi_class="ovr"), repeats=1))
             print(f"{classes:7} {events:9}", *(f"{value:8.3f}" for value in seconds), flush=True)
 
 

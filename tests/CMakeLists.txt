@@ -15,6 +15,10 @@ foreach(source ${suites})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
 
+# The linker would silently take one of two functions that share a name.
+add_test(NAME distinct_symbols COMMAND sh -c "nm -g --defined-only \"$@\" | awk '$2 == \"T\" && seen[$3]++ { print twice = $3 } END { exit length(twice) || !NR }'"
+  sh $<TARGET_FILE:lks_core> $<TARGET_FILE:lks_kernels> $<TARGET_FILE:lks_dist> $<TARGET_FILE:lks_io> $<TARGET_FILE:lks_launch>)
+
 # Folders that need more than that say so themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -28,7 +28,8 @@ typedef struct {
 
 static double work_for_an_event(const lks_model *model)
 {
-    double work = lks_trainer_event_operations(&model->net) / 3 + 100 * model->variables.count + 2000;
+    double work = lks_trainer_event_operations(&model->net) / 3 + 100.0 * model->variables.count +
+                  2000.0 * lks_model_scores(model);
     for (const lks_transform *t = model->transforms.step; t < model->transforms.step + model->transforms.step_count;
          t++)
         work += lks_transform_mixes(t->kind) ? 4.0 * t->count * t->count : 0;
