@@ -80,14 +80,15 @@ int64_t lks_group_last(const lks_group *g)
 
 double lks_group_mean(const lks_group *g, const double *row)
 {
-    double sum = 0, count = 0;
+    double sum = 0;
+    int64_t count = 0;
     for (int64_t plane = g->from[0]; plane < g->to[0]; plane++) {
         for (int64_t line = g->from[1]; line < g->to[1]; line++) {
             for (int64_t column = g->from[2]; column < g->to[2]; column++, count++)
                 sum += row[place(g, plane, line, column)];
         }
     }
-    return sum / count;
+    return sum / (double)count;
 }
 
 static bool is_real(const lks_group *g, const float *row, int64_t plane)

@@ -68,7 +68,7 @@ static bool same_inputs(const lks_net *a, const lks_net *b)
 static const char *difference(const lks_model *a, const lks_model *b)
 {
     lks_folding x = lks_model_folding(a), y = lks_model_folding(b);
-    if (!x.count || x.count != y.count || strcmp(x.by, y.by) != 0)
+    if (!x.by || !y.by || x.count != y.count || strcmp(x.by, y.by) != 0)
         return "--folds or --fold-by";
     if (a->task != b->task || a->loss != b->loss || a->class_count != b->class_count)
         return "the task, the loss or the classes";
