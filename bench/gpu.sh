@@ -19,7 +19,7 @@ if [[ -n ${BIN:-} ]]; then
     programs=$(realpath "$BIN") tests=$(realpath "$BIN")
 else
     programs=$root/build tests=$root/build/tests/cuda
-    cmake -S "$root" -B "$programs" --log-level=WARNING
+    cmake -S "$root" -B "$programs" -DLOCKSTEP_TESTS=ON --log-level=WARNING
     cmake --build "$programs" --parallel "$(nproc)" --target lockstep lockstep-cuda cuda_engine cuda_command api_steps
 fi
 export PATH=$programs:$tests:$programs/tests/api:$PATH LOCKSTEP_CUDA_MODULE=$programs/lockstep-cuda.so PYTHONDONTWRITEBYTECODE=1

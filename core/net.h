@@ -61,9 +61,8 @@ typedef enum { LKS_ATTR_INTEGER, LKS_ATTR_REAL, LKS_ATTR_WORD } lks_attr_type;
 typedef struct {
     const char *name; /* TMVA's XML attribute */
     lks_attr_type type;
-    double min, max;
     bool required;
-    double fallback;
+    double min, max, fallback;
     const char *const *words; /* that stand for 0, 1, ... in a layout string */
 } lks_attr;
 

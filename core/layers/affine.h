@@ -5,7 +5,7 @@
 
 #define LKS_ACTIVATION_ATTR                                                                                            \
     {                                                                                                                  \
-        "ActivationFunction", LKS_ATTR_WORD, 0, LKS_ACTIVATION_COUNT - 1, false, LKS_TANH, lks_activation_names        \
+        "ActivationFunction", LKS_ATTR_WORD, false, 0, LKS_ACTIVATION_COUNT - 1, LKS_TANH, lks_activation_names        \
     }
 
 void lks_affine_declare(lks_node *node, int64_t outputs, int64_t inputs);

@@ -5,7 +5,7 @@
 
 #define LKS_AXIS_ATTR                                                                                                  \
     {                                                                                                                  \
-        "Axis", LKS_ATTR_INTEGER, -LKS_MAX_AXES, LKS_MAX_AXES - 1, true, 0, NULL                                       \
+        "Axis", LKS_ATTR_INTEGER, true, -LKS_MAX_AXES, LKS_MAX_AXES - 1, 0, NULL                                       \
     }
 
 /* Checks the node's axis against a shape of `axes` axes, and leaves it counted from the front. */

@@ -4,8 +4,8 @@
 #include "core/maths/norm.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Momentum", LKS_ATTR_REAL, -1, 1, false, -1, NULL},
-                                  {"Epsilon", LKS_ATTR_REAL, 1e-30, 1e30, false, 1e-4, NULL}};
+static const lks_attr schema[] = {{"Momentum", LKS_ATTR_REAL, false, -1, 1, -1, NULL},
+                                  {"Epsilon", LKS_ATTR_REAL, false, 1e-30, 1e30, 1e-4, NULL}};
 
 static int64_t entries(lks_shape shape)
 {

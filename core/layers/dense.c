@@ -4,7 +4,7 @@
 #include "core/layers/tied.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, 1, LKS_MAX_EVENT_VALUES, true, 0, NULL},
+static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, NULL},
                                   LKS_ACTIVATION_ATTR};
 
 static lks_status infer(lks_node *node, lks_error *err)

@@ -4,9 +4,9 @@
 
 static const char *const keep_word[] = {"DROP", "KEEP", NULL};
 static const lks_attr schema[] = {
-    {"Reduction", LKS_ATTR_WORD, 0, LKS_REDUCTION_COUNT - 1, true, 0, lks_reduction_names},
+    {"Reduction", LKS_ATTR_WORD, true, 0, LKS_REDUCTION_COUNT - 1, 0, lks_reduction_names},
     LKS_AXIS_ATTR,
-    {"KeepAxis", LKS_ATTR_WORD, 0, 1, false, 0, keep_word}};
+    {"KeepAxis", LKS_ATTR_WORD, false, 0, 1, 0, keep_word}};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {

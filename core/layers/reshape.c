@@ -2,10 +2,10 @@
 #include "core/builder.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
-                                  {"Height", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
-                                  {"Width", LKS_ATTR_INTEGER, 0, LKS_MAX_EVENT_VALUES, false, 0, NULL},
-                                  {"Flattening", LKS_ATTR_INTEGER, 0, 1, false, 0, NULL}};
+static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
+                                  {"Height", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
+                                  {"Width", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
+                                  {"Flattening", LKS_ATTR_INTEGER, false, 0, 1, 0, NULL}};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {

@@ -6,7 +6,7 @@
 enum { LKS_MAX_WINDOW = 4096 };
 #define LKS_WINDOW_ATTR(name, min)                                                                                     \
     {                                                                                                                  \
-        name, LKS_ATTR_INTEGER, min, LKS_MAX_WINDOW, true, 0, NULL                                                     \
+        name, LKS_ATTR_INTEGER, true, min, LKS_MAX_WINDOW, 0, NULL                                                     \
     }
 #define LKS_WINDOW_ATTRS                                                                                               \
     LKS_WINDOW_ATTR("FilterHeight", 1), LKS_WINDOW_ATTR("FilterWidth", 1), LKS_WINDOW_ATTR("StrideRows", 1),           \
