@@ -36,7 +36,7 @@ def read_part(part: str) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         np.frombuffer(gzip.decompress((IMAGES / f"{part}-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header)
         for name, header in (("images-idx3", 16), ("labels-idx1", 8))
     )
-    return images.reshape(-1, WIDTHS[0]) / np.float32(255), labels == ANOMALY
+    return np.divide(images.reshape(-1, WIDTHS[0]), 255, dtype=np.float32), labels == ANOMALY
 
 
 def write_data(folder: Path) -> NDArray[np.bool_]:

@@ -80,7 +80,7 @@ def write_data(job: Workload, events: int, path: Path) -> list[object]:
 
 
 def of_lockstep(job: Workload, ranks: int, threads: int = 1, options: str = "", gigaflops: float = 30) -> float:
-    """The whole command is timed at 2 and at 12 epochs. The difference counts all that an epoch costs, but no start-up."""
+    """Times the whole command at 2 and at 12 epochs. The difference is all that an epoch costs, with no start-up."""
     events = job.epoch_events(gigaflops)
     launcher = ["mpirun", "--allow-run-as-root", "--bind-to", "core" if threads == 1 else "none", "-n", ranks]
     quickest = {2: float("inf"), 12: float("inf")}

@@ -37,7 +37,8 @@ class Layer:
             return (f[2], f[0]) if f[4] else f[:1]
         if self.kind == "REDUCE":
             return self.source[1:]
-        return {"DENSE": self.source[:-1] + f[:1], "RESHAPE": (math.prod(self.source),), "BNORM": self.source}[self.kind]
+        shapes = {"DENSE": self.source[:-1] + f[:1], "RESHAPE": (math.prod(self.source),), "BNORM": self.source}
+        return shapes[self.kind]
 
     def _slide(self, window: Shape, stride: Shape, padding: Shape) -> list[int]:
         return [(n + 2 * p - w) // s + 1 for n, w, s, p in zip(self.source[1:], window, stride, padding, strict=True)]

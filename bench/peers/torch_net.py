@@ -38,7 +38,7 @@ class Sequence(nn.Module):
 
 
 class DeepSet(nn.Module):
-    """Takes rows whose last column is the mask. A compiler or a GPU needs fixed shapes; other code skips the padding."""
+    """Takes rows whose last column is the mask. Compilers and GPUs need fixed shapes; other code skips padding."""
 
     def __init__(self, each_row: nn.Module) -> None:
         super().__init__()

@@ -54,12 +54,13 @@ class Library:
         sizes = [*(int(np.prod(shape)) for shape in shapes), scratch_bytes() // 4]
         rooms = [np.full(size + 80, np.nan, np.float32) for size in sizes]
         rooms = [room[-room.ctypes.data % 64 // 4 :] for room in rooms]
-        for room, size in zip(rooms, sizes):
+        for room, size in zip(rooms, sizes, strict=True):
             room[size:] = 7
         arrays = [np.ascontiguousarray(x, np.float32) for x in inputs] + rooms
         self.library[f"{name}_infer"](ctypes.c_size_t(events), *(ctypes.c_void_p(x.ctypes.data) for x in arrays))
-        assert all((room[size:] == 7).all() for room, size in zip(rooms, sizes)), f"{name} wrote out of bounds"
-        return [room[:size].reshape(shape) for room, size, shape in zip(rooms, sizes, shapes)]
+        for room, size in zip(rooms, sizes, strict=True):
+            assert (room[size:] == 7).all(), f"{name} wrote out of bounds"
+        return [room[:size].reshape(shape) for room, size, shape in zip(rooms, sizes, shapes, strict=True)]
 
 
 class GraphCase(Case):

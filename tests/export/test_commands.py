@@ -34,7 +34,8 @@ class Commands(GraphCase):
         model = self.export()
         self.assertEqual(json.loads({p.key: p.value for p in model.metadata_props}["lockstep.variables"]), names)
         self.assertEqual(model.graph.input[0].type.tensor_type.shape.dim[0].dim_param, "events")
-        assert_close(self.predict("net.onnx", "data.h5", "--keep y", ranks=2), self.predict("run/best.xml", "data.h5"), 1e-5)
+        on_two_ranks = self.predict("net.onnx", "data.h5", "--keep y", ranks=2)
+        assert_close(on_two_ranks, self.predict("run/best.xml", "data.h5"), 1e-5)
         self.predict("net.onnx", "data.h5")
         with h5py.File("scores.h5") as file:
             self.assertEqual(list(file["scores"].attrs["names"]), ["light", "c", "b"])
@@ -99,5 +100,6 @@ class Commands(GraphCase):
         self.refused(f"export {model} --to c --out net.c", "net.h exists")
         self.refused(f"export {model} --to c --out net.h --overwrite", "source file")
         self.refused(f"export {model} --to onnx --out {model} --overwrite", "one of the inputs")
-        self.refused(f"export {model.parents[2]}/tmva_quirks/remember-state/model.xml --to c --out a.c", "carries its state")
+        stateful = model.parents[2] / "tmva_quirks/remember-state/model.xml"
+        self.refused(f"export {stateful} --to c --out a.c", "carries its state")
         self.assertEqual((os.listdir(), pathlib.Path("net.h").read_text()), (["net.h"], "mine"))

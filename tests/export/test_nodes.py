@@ -23,7 +23,8 @@ class Nodes(GraphCase):
             }
             for kind, ports in (("input", graph.input), ("output", graph.output))
         )
-        for found, expected in zip(self.predict_whole(case / "model.onnx", inputs, outputs), outputs.values()):
+        results = self.predict_whole(case / "model.onnx", inputs, outputs)
+        for found, expected in zip(results, outputs.values(), strict=True):
             self.assertEqual(found.shape, expected.shape)
             np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
 
