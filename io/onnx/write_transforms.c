@@ -153,7 +153,7 @@ static const char *unflatten(const columns *c, const char *u)
     const char *low_cell = lks_add_scalar(w, 0), *high_cell = lks_add_scalar(w, LKS_CDF_CELLS), *above = low_cell;
     for (int span = LKS_CDF_CELLS; span > 1; span = (span + 1) / 2) {
         const char *middle = lks_write_with(w, "Mul", LKS_NODE(w, "Add", low_cell, high_cell), 0.5);
-        middle = LKS_NODE(w, "Floor", middle);
+        middle = lks_write_with(w, "Max", LKS_NODE(w, "Floor", middle), 1);
         const char *value = sample_at(w, t, middle, 0), *less = LKS_NODE(w, "Less", u, value);
         low_cell = LKS_NODE(w, "Where", less, low_cell, middle);
         high_cell = LKS_NODE(w, "Where", less, middle, high_cell);
