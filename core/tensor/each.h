@@ -66,7 +66,11 @@ LKS_FN float lks_apply_to_lane(lks_function function, float a, float b)
 /* Taken both ways round, so that a NaN on either side comes through. */
 LKS_FN lks_num lks_greatest(lks_num a, lks_num b)
 {
-    return 0.5F * lks_at_least(a, b) + 0.5F * lks_at_least(b, a);
+#if LKS_LANES == 1
+    return isnan(b) ? b : lks_at_least(a, b);
+#else
+    return (lks_num)((lks_ints)lks_at_least(a, b) | (lks_ints)lks_at_least(b, a));
+#endif
 }
 
 /* Only the first `used` lanes matter. */

@@ -74,7 +74,7 @@ static void fold_column(lks_tape *tape, lks_tape_call *product, int64_t column, 
     float *extras = tape->buffer[product->operand[3].buffer].values + column;
     if (l->activation == LKS_LINEAR) {
         for (int64_t step = 0; step < l->depth && scale != 1; step++)
-            weights[step * lks_min(LKS_PANEL_WIDTH, padded - panel)] *= scale;
+            weights[step * lks_panel_stride(l->depth, l->count[3], panel)] *= scale;
         extras[0] = extras[0] * scale + shift;
     } else {
         l->function = LKS_DO_AFFINE;
@@ -123,6 +123,20 @@ static void fuse(lks_tape *tape)
     }
 }
 
+/* A lone row waits for its weights once they pass the first cache, so skipping those that meet a zero pays. */
+static void mark_sparse(lks_tape *tape)
+{
+    enum { UNCACHED_WEIGHTS = 1 << 15 };
+    bool *rectified = lks_scope_new(&tape->scope, tape->buffer_count, sizeof *rectified);
+    for (lks_tape_call *call = tape->call; call < tape->call + tape->call_count; call++) {
+        lks_loops *l = &call->loops;
+        bool takes_zeros = rectified[call->operand[1].buffer];
+        l->sparse = takes_zeros && call->kernel == LKS_KERNEL_ROW_PRODUCT && l->depth * l->count[3] >= UNCACHED_WEIGHTS;
+        rectified[call->operand[0].buffer] |=
+            (l->activation == LKS_RELU && l->function != LKS_DO_AFFINE) || (takes_zeros && l->function == LKS_DO_MAX);
+    }
+}
+
 /* Takes the first gap among the buffers in use, which `live` lists by place. */
 static void place_buffer(lks_tape *tape, int index, int *live, int live_count)
 {
@@ -163,6 +177,7 @@ void lks_tape_finish(lks_tape *tape)
     drop_unneeded(tape);
     fuse(tape);
     drop_unneeded(tape);
+    mark_sparse(tape);
     lay_out(tape);
     if (tape->arena > LKS_MAX_TENSOR_VALUES)
         lks_scope_refuse(&tape->scope, "it needs more than %d values of work space", LKS_MAX_TENSOR_VALUES);

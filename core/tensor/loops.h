@@ -29,6 +29,14 @@ typedef struct {
     ptrdiff_t stride[LKS_OPERANDS][LKS_NEST];
     ptrdiff_t depth, depth_stride;
     const int32_t *depth_offsets; /* in place of depth_stride, unless NULL */
+    int sparse;                   /* many of a's values are likely to be 0 */
 } lks_loops;
+
+/* How far apart the rows of the panel from column `first` lie. Long ones overlap their padding, to spare the cache. */
+static inline ptrdiff_t lks_panel_stride(ptrdiff_t depth, ptrdiff_t columns, ptrdiff_t first)
+{
+    const ptrdiff_t unit = depth < 1024 ? LKS_BLOCK + 0 : 4, rest = (columns - first + unit - 1) / unit * unit;
+    return rest < LKS_PANEL_WIDTH ? rest : LKS_PANEL_WIDTH + 0;
+}
 
 #endif

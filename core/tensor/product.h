@@ -3,6 +3,8 @@
 #define LKS_CORE_TENSOR_PRODUCT_H
 #include "core/tensor/each.h"
 
+#include <string.h>
+
 #if LKS_LANES == 1
 #define LKS_UNROLLED
 #endif
@@ -40,29 +42,49 @@ LKS_FN void lks_put_sum(const lks_loops *l, lks_activation activation, float *ro
     lks_store_some(row + column, sum, l->count[3] - column);
 }
 
+/* The first `covered` steps through the depth, less those at which a row holds 0. */
+enum { LKS_LISTED_STEPS = 4096 };
+typedef struct {
+    ptrdiff_t covered, count;
+    uint16_t step[LKS_LISTED_STEPS];
+} lks_step_list;
+
+LKS_FN void lks_list_steps(const lks_loops *l, const float *a, lks_step_list *list)
+{
+    ptrdiff_t count = 0;
+    list->covered = !l->sparse ? 0 : l->depth < LKS_LISTED_STEPS ? l->depth : LKS_LISTED_STEPS + 0;
+    for (ptrdiff_t step = 0; step < list->covered; step++) {
+        uint32_t bits;
+        memcpy(&bits, a + lks_depth_offset(l, step), sizeof bits);
+        list->step[count] = (uint16_t)step;
+        count += bits << 1 != 0;
+    }
+    list->count = count;
+}
+
+LKS_FN void lks_add_step(const lks_loops *l, int vectors, ptrdiff_t first, ptrdiff_t step, const float *a,
+                         const float *weights, lks_num *sum)
+{
+    const float *b = weights + first * l->depth + step * lks_panel_stride(l->depth, l->count[3], first);
+    lks_num x = lks_splat(a[lks_depth_offset(l, step)]);
+    LKS_UNROLLED for (int v = 0; v < vectors; v++) sum[v] = lks_multiply_add(x, lks_load(b + v * LKS_LANES), sum[v]);
+}
+
 /* A lone row against the panel that starts at `first`. Each sum is kept in parts, so that none waits for itself. */
-LKS_FN void lks_row_by_panel(const lks_loops *l, int blocks, ptrdiff_t first, float *out, const float *a,
-                             const float *weights, const float *extras)
+LKS_FN void lks_row_by_panel(const lks_loops *l, int blocks, ptrdiff_t first, const lks_step_list *list, float *out,
+                             const float *a, const float *weights, const float *extras)
 {
     const int vectors = blocks * LKS_BLOCK / LKS_LANES, parts = (8 + vectors - 1) / vectors;
-    const float *b = weights + first * l->depth;
     lks_num sum[8][LKS_PANEL_WIDTH / LKS_LANES], total[LKS_PANEL_WIDTH / LKS_LANES];
     LKS_UNROLLED for (int p = 0; p < parts; p++) LKS_UNROLLED for (int v = 0; v < vectors; v++) sum[p][v] =
         p == 0 ? lks_load(extras + first + v * LKS_LANES) : lks_splat(0);
-    ptrdiff_t step = 0;
-    for (; step + parts <= l->depth; step += parts) {
-        LKS_UNROLLED for (int p = 0; p < parts; p++)
-        {
-            lks_num x = lks_splat(a[lks_depth_offset(l, step + p)]);
-            LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES) sum[p][v] =
-                lks_multiply_add(x, lks_load(b), sum[p][v]);
-        }
-    }
-    for (; step < l->depth; step++) {
-        lks_num x = lks_splat(a[lks_depth_offset(l, step)]);
-        LKS_UNROLLED for (int v = 0; v < vectors; v++, b += LKS_LANES) sum[0][v] =
-            lks_multiply_add(x, lks_load(b), sum[0][v]);
-    }
+    for (ptrdiff_t n = 0; n < list->count; n++)
+        lks_add_step(l, vectors, first, list->step[n], a, weights, sum[0]);
+    const ptrdiff_t rest = l->depth - (l->depth - list->covered) % parts;
+    for (ptrdiff_t step = list->covered; step < rest; step += parts)
+        LKS_UNROLLED for (int p = 0; p < parts; p++) lks_add_step(l, vectors, first, step + p, a, weights, sum[p]);
+    for (ptrdiff_t step = rest; step < l->depth; step++)
+        lks_add_step(l, vectors, first, step, a, weights, sum[0]);
     LKS_UNROLLED for (int v = 0; v < vectors; v++)
     {
         total[v] = sum[0][v];
@@ -98,7 +120,7 @@ LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, 
 {
     const int height = LKS_TILE_ROWS(vectors);
     const ptrdiff_t rows = l->count[0] * l->count[1] * l->count[2], panel = first / LKS_PANEL_WIDTH * LKS_PANEL_WIDTH;
-    const ptrdiff_t rest = lks_padded_columns(l) - panel, width = rest < LKS_PANEL_WIDTH ? rest : LKS_PANEL_WIDTH + 0;
+    const ptrdiff_t width = lks_panel_stride(l->depth, l->count[3], panel);
     lks_row_cursor at = {0, 0, 0};
     for (ptrdiff_t left = rows; left > 0; left -= height) {
         const float *row[8], *b = weights + panel * l->depth + (first - panel);
@@ -152,14 +174,16 @@ LKS_FN void lks_kernel_row_product(const lks_loops *l, float *out, const float *
 {
     const ptrdiff_t whole = lks_padded_columns(l) / LKS_PANEL_WIDTH * LKS_PANEL_WIDTH;
     const ptrdiff_t rest = (lks_padded_columns(l) - whole) / LKS_BLOCK;
+    lks_step_list list;
+    lks_list_steps(l, a, &list);
     for (ptrdiff_t first = 0; first < whole; first += LKS_PANEL_WIDTH)
-        lks_row_by_panel(l, 4, first, out, a, weights, extras);
+        lks_row_by_panel(l, 4, first, &list, out, a, weights, extras);
     if (rest == 1)
-        lks_row_by_panel(l, 1, whole, out, a, weights, extras);
+        lks_row_by_panel(l, 1, whole, &list, out, a, weights, extras);
     if (rest == 2)
-        lks_row_by_panel(l, 2, whole, out, a, weights, extras);
+        lks_row_by_panel(l, 2, whole, &list, out, a, weights, extras);
     if (rest == 3)
-        lks_row_by_panel(l, 3, whole, out, a, weights, extras);
+        lks_row_by_panel(l, 3, whole, &list, out, a, weights, extras);
 }
 
 #endif

@@ -23,7 +23,7 @@ static int pack(lks_tape *tape, lks_tensor weights, int64_t depth)
         lks_tensor panel = packed;
         panel.offset = first * depth;
         panel.dim[1] = from.dim[last];
-        panel.stride[0] = lks_min(LKS_PANEL_WIDTH, padded - first);
+        panel.stride[0] = lks_panel_stride(depth, columns, first);
         lks_tensor_assign(tape, lks_tensor_reshape(tape, panel, from.rank, from.dim), from);
     }
     return packed.buffer;

@@ -102,11 +102,11 @@ static int define_step(printer *p, const lks_tape_call *call)
     const lks_loops *l = &call->loops;
     const char *body = lks_scope_print(
         &p->scope,
-        "    static const lks_loops loops = {LKS_DO_%s, LKS_%s, %s,\n        {%s, %s, %s, %s}, %td, %td, %s};\n"
+        "    static const lks_loops loops = {LKS_DO_%s, LKS_%s, %s,\n        {%s, %s, %s, %s}, %td, %td, %s, %d};\n"
         "    lks_kernel_%s(&loops, out, a, b, c);\n",
         functions[l->function], lks_activation_names[l->activation], braced(p, l->count), braced(p, l->stride[0]),
         braced(p, l->stride[1]), braced(p, l->stride[2]), braced(p, l->stride[3]), l->depth, l->depth_stride,
-        define_offsets(p, l), kernels[call->kernel]);
+        define_offsets(p, l), l->sparse, kernels[call->kernel]);
     int number;
     if (is_new(p, STEP, body, strlen(body), &number))
         fprintf(p->out,
