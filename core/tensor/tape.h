@@ -39,9 +39,9 @@ typedef struct {
 /* Neighbours with the same `loop`, unless that is 0, run in turn `turns` times. */
 typedef struct {
     lks_tape_kernel kernel;
+    int loop;
     lks_loops loops;
     lks_operand operand[LKS_OPERANDS]; /* the output, then the inputs; unused ones repeat the first input */
-    int loop;
     int64_t turns;
     const char *origin; /* the operator that it came from */
 } lks_tape_call;
