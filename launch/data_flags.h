@@ -4,7 +4,7 @@
 #include "core/model.h"
 #include "io/data/pool.h"
 #include "io/data/source.h"
-#include "launch/cli.h"
+#include "launch/command.h"
 #include "launch/progress.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* `lockstep export`. */
 #include "launch/audience.h"
-#include "launch/cli.h"
+#include "launch/command.h"
 #include "launch/export.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The flags that say how ranks talk, and advice on where they run. */
 #ifndef LKS_LAUNCH_RUN_FLAGS_H
 #define LKS_LAUNCH_RUN_FLAGS_H
-#include "launch/cli.h"
+#include "launch/command.h"
 
 typedef struct {
     int reducer;

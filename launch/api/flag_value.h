@@ -2,7 +2,7 @@
 #ifndef LKS_LAUNCH_API_FLAG_VALUE_H
 #define LKS_LAUNCH_API_FLAG_VALUE_H
 #include "io/data/pool.h"
-#include "launch/cli.h"
+#include "launch/command.h"
 
 /* Both copy the text into the pool. A switch's text is NULL. */
 lks_status lks_flag_store(const lks_flag *flag, const char *text, void *field, lks_pool *pool, lks_error *err);

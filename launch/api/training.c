@@ -52,7 +52,8 @@ static lks_status begin(lks_network *network, const request *r, lks_session *ses
     LKS_TRY(lks_dist_check_usable(network->dist, r->in_background, err));
     if (session)
         session->network = network;
-    LKS_TRY(lks_dist_agree(network->dist, session ? fill_session(session, r, err) : lks_out_of_memory(err), err));
+    lks_team team = {.reducer = lks_dist_reducer(network->dist)};
+    LKS_TRY(lks_team_agree(&team, session ? fill_session(session, r, err) : lks_out_of_memory(err), err));
     network->cancelled = false;
     if (!r->in_background)
         return lks_session_run(session, err);

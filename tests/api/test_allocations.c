@@ -9,8 +9,7 @@
 static atomic_int allocations;
 
 #ifndef __SANITIZE_ADDRESS__
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t),
     *__libc_memalign(size_t, size_t);
 
@@ -47,8 +46,7 @@ int posix_memalign(void **block, size_t alignment, size_t size)
 {
     return (*block = memalign(alignment, size)) ? 0 : ENOMEM;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 #endif
 
 static sample data;

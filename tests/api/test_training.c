@@ -259,6 +259,7 @@ START_TEST(a_decimal_comma_in_the_callers_locale_changes_nothing)
     lks_test_shell("localedef -c -f ./ascii -i ./comma ./xx_XX");
     setenv("LOCPATH", ".", 1);
     ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "xx_XX"));
+    unsetenv("LOCPATH");
     lks_network *network = sample_network(cases[0].task, cases[0].options, NULL);
     must(lks_network_start(network, &data.events, NULL));
     must(lks_network_join(network));

@@ -1,6 +1,6 @@
 /* Commands are tables of flags and a function. The C API offers them as tools. */
-#ifndef LKS_LAUNCH_CLI_H
-#define LKS_LAUNCH_CLI_H
+#ifndef LKS_LAUNCH_COMMAND_H
+#define LKS_LAUNCH_COMMAND_H
 #include "dist/dist.h"
 
 /* Words in the order given. */
