@@ -64,19 +64,21 @@ void lks_roc_settle(lks_roc *roc)
         roc->dropped_bits++;
 }
 
-static lks_status make_room(lks_roc *roc, lks_error *err)
+/* Each of these costs memory twice, and each settling a pass over the whole curve. */
+static int64_t most_unsettled(const lks_roc *roc)
 {
-    if (roc->capacity >= 2 * roc->limit) {
-        lks_roc_settle(roc);
-        return LKS_OK;
-    }
-    int64_t capacity = lks_min(lks_max(4 * roc->capacity, 64), 2 * roc->limit);
+    return roc->limit / 4 + 1;
+}
+
+static lks_status grow(lks_roc *roc, lks_error *err)
+{
+    int64_t capacity = lks_min(lks_max(4 * roc->capacity, 64), roc->limit + most_unsettled(roc));
     lks_roc_point *point = realloc(roc->point, (size_t)capacity * sizeof *point);
     if (!point)
         return lks_out_of_memory(err);
     roc->point = point;
     free(roc->spare);
-    if (!(roc->spare = calloc((size_t)capacity, sizeof *point)))
+    if (!(roc->spare = calloc((size_t)lks_min(capacity, most_unsettled(roc)), sizeof *point)))
         return lks_out_of_memory(err);
     roc->capacity = capacity;
     return LKS_OK;
@@ -84,8 +86,10 @@ static lks_status make_room(lks_roc *roc, lks_error *err)
 
 static lks_status add_point(lks_roc *roc, lks_roc_point point, lks_error *err)
 {
+    if (roc->count - roc->settled == most_unsettled(roc))
+        lks_roc_settle(roc);
     if (roc->count == roc->capacity)
-        LKS_TRY(make_room(roc, err));
+        LKS_TRY(grow(roc, err));
     roc->point[roc->count++] = point;
     return LKS_OK;
 }

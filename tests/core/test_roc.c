@@ -47,6 +47,7 @@ START_TEST(a_small_curve_keeps_its_cuts_exact_and_its_area_close)
             wins += e.weight[i] * e.weight[j] * ((e.score[i] > e.score[j]) + (e.score[i] >= e.score[j])) / 2;
     }
     ck_assert_int_le(roc.count, limits[_i]);
+    ck_assert_int_le(roc.capacity, limits[_i] * 5 / 4 + 1);
     ck_assert_double_eq_tol(point.signal_efficiency, passed[1] / all[1], 1e-12);
     ck_assert_double_eq_tol(point.background_efficiency, passed[0] / all[0], 1e-12);
     ck_assert_double_eq_tol(lks_roc_area(&roc), wins / (all[0] * all[1]), _i ? 1e-3 : 1e-12);
