@@ -121,6 +121,22 @@ bool lks_h5_close(hid_t *id)
     return closed;
 }
 
+lks_h5_identity lks_h5_identify(hid_t object)
+{
+    lks_h5_identity identity = {0};
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info = {0};
+    H5Oget_info3(object, &info, H5O_INFO_BASIC);
+    memcpy(identity.place, &info.token, sizeof identity.place);
+#else
+    H5O_info_t info = {0};
+    H5Oget_info2(object, &info, H5O_INFO_BASIC);
+    identity.place[0] = info.addr;
+#endif
+    identity.file = info.fileno;
+    return identity;
+}
+
 bool lks_h5_number(hid_t type, lks_number *number)
 {
     H5T_class_t class = H5Tget_class(type);

@@ -17,6 +17,13 @@ bool lks_h5_close(hid_t *id);
 /* Why the last call failed. Ask before any other call. */
 lks_error lks_h5_cause(void);
 
+/* Objects that are open at the same time are one if these have the same bytes, whatever links led to them. */
+typedef struct {
+    uint64_t file, place[2];
+} lks_h5_identity;
+
+lks_h5_identity lks_h5_identify(hid_t object);
+
 /* False if the type is not a number that we read. Enumerations and booleans are integers. */
 bool lks_h5_number(hid_t type, lks_number *number);
 /* The caller closes the type. */

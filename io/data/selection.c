@@ -179,13 +179,13 @@ lks_status lks_selection_keep_apart(const lks_selection *inputs, const lks_selec
     for (int t = 0; t < other->count; t++) {
         const lks_term *term = &other->item[t].term;
         for (int64_t i = 0; i < term->count; i++)
-            taken[count++] = (stored_value){(uintptr_t)term->dataset, term->offset[i]};
+            taken[count++] = (stored_value){(uintptr_t)term->storage, term->offset[i]};
     }
     qsort(taken, count, sizeof *taken, by_storage);
     for (int t = 0; t < inputs->count; t++) {
         const lks_term *term = &inputs->item[t].term;
         for (int64_t i = 0; i < term->count; i++) {
-            if (!bsearch(&(stored_value){(uintptr_t)term->dataset, term->offset[i]}, taken, count, sizeof *taken,
+            if (!bsearch(&(stored_value){(uintptr_t)term->storage, term->offset[i]}, taken, count, sizeof *taken,
                          by_storage))
                 continue;
             const char *name = lks_term_value_name(term, i, true, pool);

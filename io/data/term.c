@@ -10,6 +10,8 @@ struct lks_open_dataset {
     struct lks_open_dataset *next;
     lks_dataset dataset;
     lks_names names;
+    lks_h5_identity identity;
+    const lks_dataset *storage;
 };
 
 void lks_open_file_close(lks_open_file *file)
@@ -52,6 +54,12 @@ static lks_status adopt(lks_open_file *file, hid_t id, const char *name, struct 
     if (!open) {
         lks_h5_close(&id);
         return lks_out_of_memory(err);
+    }
+    open->identity = lks_h5_identify(id);
+    open->storage = &open->dataset;
+    for (const struct lks_open_dataset *other = file->datasets; other; other = other->next) {
+        if (memcmp(&open->identity, &other->identity, sizeof open->identity) == 0)
+            open->storage = other->storage;
     }
     open->next = file->datasets;
     file->datasets = open;
@@ -264,6 +272,7 @@ lks_status lks_term_find(lks_open_file *file, const lks_selector *selector, lks_
     lks_dataset *dataset = &open->dataset;
     const char *slash = strrchr(dataset->name, '/');
     *term = (lks_term){.selector = selector, .dataset = dataset, .path = dataset->name, .names = open->names};
+    term->storage = open->storage;
     term->leaf = slash ? slash + 1 : dataset->name;
     int64_t stride[LKS_MAX_STORED_AXES] = {0};
     for (int64_t bytes = dataset->record_bytes; term->axes < dataset->axes - 1; term->axes++) {

@@ -16,6 +16,7 @@ void lks_open_file_close(lks_open_file *file);
 typedef struct {
     const lks_selector *selector;
     lks_dataset *dataset;
+    const lks_dataset *storage; /* the same for all terms whose paths lead to one dataset, through any links */
     lks_number number;
     const char *path, *leaf; /* of the dataset or field, and its last part */
     bool is_field, is_array_member;

@@ -86,6 +86,15 @@ class Guards(Case):
         self.refused("--data a.h5 --x m --y m[:,-1]", "a.h5: --x m overlaps --y in m[3]")
         self.refused("--data a.h5 --x /t/pt --y t/y --w pt", "overlaps --w in t/pt")
 
+    def test_links_to_the_answer(self):
+        with h5py.File("a.h5", "w") as file:
+            file["group/x"], file["group/y"] = self.x, self.y
+            file["hard"], file["folder"], file["soft"] = file["group/y"], file["group"], h5py.SoftLink("/group/y")
+            file["far"], file["far_too"] = h5py.ExternalLink("good.h5", "y"), h5py.ExternalLink("./good.h5", "y")
+        for link, y in (("hard", "group/y"), ("soft", "hard"), ("folder/y", "group/y"), ("far", "far_too")):
+            self.refused(f"--data a.h5 --x group/x,{link} --y {y}", f"--x {link} overlaps --y")
+        self.assert_selects("a.h5 --x folder/x --y far", self.x, self.y)
+
     def test_virtual_datasets_with_holes(self):
         write("short.h5", x=self.x[:10])
         for source, rows, words in (("gone.h5", N, "gone.h5 is missing"), ("good.h5", 2 * N, "no source")):
