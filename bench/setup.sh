@@ -4,10 +4,11 @@
 set -euo pipefail
 folder=${LOCKSTEP_PEERS:-$HOME/.cache/lockstep-peers}
 declare -A packages=(
-    [torch]='pytorch-cpu numpy h5py onnx scikit-learn'
+    [torch]='pytorch-cpu numpy h5py onnx onnxscript scikit-learn'
     [jax]='python=3.12 jaxlib=*=cpu* jax optax'
     [root]='python=3.12 root_base numpy h5py'
     [ort]='onnxruntime=*=*cpu* onnx h5py'
+    [ort-c]='onnxruntime-cpp=*=*cpu*'
 )
 for peer in "${!packages[@]}"; do
     read -ra wanted <<<"${packages[$peer]}"

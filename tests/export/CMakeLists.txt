@@ -7,6 +7,4 @@ foreach(source ${suites})
     ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 # Most of its time is the compiler's, and tests/io/test_onnx.c writes C under the sanitizers.
-if(TEST export_code)
-  set_tests_properties(export_code PROPERTIES LABELS unsanitized)
-endif()
+set_tests_properties(export_code PROPERTIES LABELS unsanitized)

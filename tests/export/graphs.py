@@ -60,7 +60,7 @@ class Library:
         self.library[f"{name}_infer"](ctypes.c_size_t(events), *(ctypes.c_void_p(x.ctypes.data) for x in arrays))
         for room, size in zip(rooms, sizes, strict=True):
             assert (room[size:] == 7).all(), f"{name} wrote out of bounds"
-        return [room[:size].reshape(shape) for room, size, shape in zip(rooms, sizes, shapes, strict=True)]
+        return [room[:size].reshape(shape) for room, size, shape in zip(rooms[:-1], sizes[:-1], shapes, strict=True)]
 
 
 class GraphCase(Case):

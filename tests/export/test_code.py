@@ -39,7 +39,10 @@ class Code(GraphCase):
     def test_concat_and_reductions_on_every_axis(self):
         graphs = {}
         for shape in SHAPES:
-            for name, full, axes in ("whole", shape, range(len(shape))), ("events", (101, *shape), range(1, len(shape) + 1)):
+            for name, full, axes in (
+                ("whole", shape, range(len(shape))),
+                ("events", (101, *shape), range(1, len(shape) + 1)),
+            ):
                 x, other = self.normal(*full), self.normal(*full)
                 graphs[f"{name}{len(shape)}"] = x, other, self.export_axes(f"{name}{len(shape)}", x, other, axes)
         whole = [name for name in graphs if name.startswith("whole")]
@@ -48,7 +51,7 @@ class Code(GraphCase):
             for name in names:
                 x, other, expected = graphs[name]
                 found = library.infer(name, len(x), [x, other], [y.shape for y in expected.values()])
-                for ours, (output, theirs) in zip(found, expected.items()):
+                for ours, (output, theirs) in zip(found, expected.items(), strict=True):
                     assert_close(ours, theirs, 1e-5, f"{name} {output} {compiler}")
 
     def check_tmva(self, cases, library):
@@ -83,8 +86,19 @@ class Code(GraphCase):
         subprocess.run(["./main"], check=True)
 
     def test_hostile_names_stay_text(self):
-        names = ["*/\n#error out\n/*", "a *??/\n/ b", "int", "a.b", "a_b", "end *\\\n/", '"\N{GREEK CAPITAL LETTER DELTA}/']
-        nodes = [make_node("Sum", names[:-1], ["sum"], name=names[0]), make_node("Relu", ["sum"], names[-1:], name=names[1])]
+        names = [
+            "*/\n#error out\n/*",
+            "a *??/\n/ b",
+            "int",
+            "a.b",
+            "a_b",
+            "end *\\\n/",
+            '"\N{GREEK CAPITAL LETTER DELTA}/',
+        ]
+        nodes = [
+            make_node("Sum", names[:-1], ["sum"], name=names[0]),
+            make_node("Relu", ["sum"], names[-1:], name=names[1]),
+        ]
         save("odd.onnx", nodes, dict.fromkeys(names[:-1], ("events", 2)), names[-1:])
         model = onnx.load("odd.onnx")
         onnx.helper.set_model_props(model, {"lockstep.variables": '["*/ #error", "/*", "\\\\"]'})

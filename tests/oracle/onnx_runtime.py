@@ -23,7 +23,9 @@ class Runtime(GraphCase):
         onnx.checker.check_model("net.onnx", full_check=True)
         session = onnxruntime.InferenceSession("net.onnx")
         ports = session.get_inputs()
-        fed = {port.name: x.reshape(len(x), *port.shape[1:]).astype("f4") for port, x in zip(ports, inputs, strict=True)}
+        fed = {
+            port.name: x.reshape(len(x), *port.shape[1:]).astype("f4") for port, x in zip(ports, inputs, strict=True)
+        }
         assert_close(session.run(None, fed)[0], expected, TOLERANCE, "ONNX Runtime")
         assert_close(session.run(None, {name: x[:1] for name, x in fed.items()})[0], expected[:1], TOLERANCE, "alone")
 
@@ -38,7 +40,9 @@ class Runtime(GraphCase):
             with self.subTest(case.name):
                 self.run_program(f"export {case}/model.xml --to c --out net.c --overwrite")
                 x, expected = (np.tile(read(case / "io.h5", name), (4, 1))[:-3] for name in ("x", "expected"))
-                assert_close(Library(["net.c"], NATIVE).infer("net", len(x), [x], [expected.shape])[0], expected, TOLERANCE)
+                assert_close(
+                    Library(["net.c"], NATIVE).infer("net", len(x), [x], [expected.shape])[0], expected, TOLERANCE
+                )
 
     def test_sets(self):
         real = self.random.random((200, 5)) < 0.4
@@ -46,7 +50,9 @@ class Runtime(GraphCase):
         write("data.h5", tracks=tracks, jets=jets, real=real, y=self.classes(200, 3))
         for layout in GRAPHS:
             with self.subTest(layout):
-                self.train("--data data.h5 --x tracks=tracks --x jets=jets --mask tracks=real", options=f":Layout={layout}")
+                self.train(
+                    "--data data.h5 --x tracks=tracks --x jets=jets --mask tracks=real", options=f":Layout={layout}"
+                )
                 self.check("run/best.xml", [tracks, jets, real], self.predict("run/best.xml", "data.h5"))
 
     def test_targets_and_autoencoders(self):

@@ -22,7 +22,9 @@ class Tagger(nn.Module):
     def forward(self, tracks, real):
         rows = self.each(tracks) * real.unsqueeze(2)
         pooled = [rows.sum(1), rows.mean(1), rows.amax(1), rows.square().sum(1), (1 + rows).prod(1)]
-        return self.last(torch.cat([torch.stack(pooled, 2).flatten(1), self.both_ways(tracks)[0][:, -1], real[:, 1:3]], 1))
+        return self.last(
+            torch.cat([torch.stack(pooled, 2).flatten(1), self.both_ways(tracks)[0][:, -1], real[:, 1:3]], 1)
+        )
 
 
 class Torch(GraphCase):
@@ -33,10 +35,14 @@ class Torch(GraphCase):
                 module.running_mean.normal_()
                 module.running_var.uniform_(0.5, 2)
         net.eval()
-        axes = {"dynamic_shapes": [{0: "n"}] * len(names)} if dynamo else {"dynamic_axes": dict.fromkeys(names, {0: "n"})}
+        axes = (
+            {"dynamic_shapes": [{0: "n"}] * len(names)} if dynamo else {"dynamic_axes": dict.fromkeys(names, {0: "n"})}
+        )
         example = tuple(x[: 3 if free else 1] for x in inputs)
-        torch.onnx.export(net, example, "net.onnx", input_names=names, dynamo=dynamo, verbose=False, **(axes if free else {}))
-        write("data.h5", **{name: x.numpy() for name, x in zip(names, inputs)})
+        torch.onnx.export(
+            net, example, "net.onnx", input_names=names, dynamo=dynamo, verbose=False, **(axes if free else {})
+        )
+        write("data.h5", **{name: x.numpy() for name, x in zip(names, inputs, strict=True)})
         expected = net(*inputs).detach().numpy()
         assert_close(self.predict("net.onnx", "data.h5"), expected, 2e-5, "predict")
         if as_c:
