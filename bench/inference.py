@@ -61,7 +61,7 @@ def predict_seconds(job: Workload, folder: Path, events: int) -> list[float]:
 def measure(job: Workload, folder: Path, timer: Path, parts: list[str]) -> bool:
     code, alone, batched = map(float, pinned([timer, folder / "net.onnx", folder / "net.so"], 1).split())
     reader = reader_seconds(folder / "run/best.xml") if "tmva" in parts and not job.padded else None
-    bulk = predict_seconds(job, folder, round(0.4 / batched)) if "predict" in parts else []
+    bulk = predict_seconds(job, folder, round(0.25 / batched)) if "predict" in parts else []
     ratio = min(alone, reader or alone) / code
     cells = [f"{seconds * 1e6:.3g}" if seconds else "" for seconds in (reader, alone, code)] + [f"{ratio:.2f}x"]
     cells += [f"{batched * 1e6:.3g}", *(f"{seconds * 1e6:.3g} ({batched / seconds:.2f}x)" for seconds in bulk)]
