@@ -2,11 +2,16 @@ cmake_minimum_required(VERSION 4.4)
 project(lockstep VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Trains neural nets on any number of MPI ranks, with the same result")
 
+if((CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
+    (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "lockstep needs GCC 16 or Clang 22, and ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}. "
+    "Name another with CC, in a new build folder.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(LOCKSTEP_TESTS "Build the tests, which need Check" OFF)
-option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 set(LOCKSTEP_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UBSan, or thread for ThreadSanitizer")
 
 set(CMAKE_C_STANDARD 23)
@@ -15,8 +20,8 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
-add_compile_definitions(_GNU_SOURCE)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;$<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>>")
+add_compile_definitions(_GNU_SOURCE LKS_CHECK_STATUSES)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 if(LOCKSTEP_SANITIZE STREQUAL "thread")
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-O1;-fsanitize=thread;-Wno-tsan>")
   add_link_options(-fsanitize=thread)

@@ -16,9 +16,8 @@ static void check(lks_status status)
     exit(1);
 }
 
-static void print_rate(void *context, const lks_epoch *epoch)
+static void print_rate(void *, const lks_epoch *epoch)
 {
-    (void)context;
     printf("epoch %.0f\n", epoch->events_per_second);
 }
 
@@ -26,7 +25,7 @@ static float *read_floats(const char *path, int64_t *count)
 {
     FILE *file = fopen(path, "rbe");
     *count = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) / (long)sizeof(float) : 0;
-    float *values = *count > 0 && fseek(file, 0, SEEK_SET) == 0 ? malloc((size_t)*count * sizeof *values) : NULL;
+    float *values = *count > 0 && fseek(file, 0, SEEK_SET) == 0 ? malloc((size_t)*count * sizeof *values) : nullptr;
     if (!values || fread(values, sizeof *values, (size_t)*count, file) != (size_t)*count) {
         fprintf(stderr, "cannot read %s\n", path);
         exit(1);
@@ -38,7 +37,8 @@ static float *read_floats(const char *path, int64_t *count)
 static lks_events part_of(const lks_events *all, int64_t index, int64_t count)
 {
     int64_t first = index % (all->count / count) * count;
-    return (lks_events){count, all->inputs + first * all->input_width, all->input_width, all->labels + first, 1, NULL};
+    return (lks_events){count,  all->inputs + first * all->input_width, all->input_width, all->labels + first, 1,
+                        nullptr};
 }
 
 /* Seconds a call: a step on `count` events or, for one event, its prediction. */
@@ -52,7 +52,7 @@ static double time_calls(lks_network *network, const lks_events *all, int64_t co
         began = calls == 0 ? lks_now() : began;
         lks_events part = part_of(all, calls + CALLS_BETWEEN_LOOKS, count);
         check(count == 1 ? lks_network_predict(network, &part, scores, outputs)
-                         : lks_network_train_batch(network, &part, NULL));
+                         : lks_network_train_batch(network, &part, nullptr));
     }
     return (lks_now() - began) / (double)calls;
 }
@@ -61,18 +61,18 @@ int main(int argc, char **argv)
 {
     if (argc != 6)
         return 2;
-    int classes = (int)strtol(argv[2], NULL, 10), outputs = classes > 2 ? classes : 1;
-    int64_t width = strtol(argv[3], NULL, 10), batch = strtol(argv[4], NULL, 10), count;
+    int classes = (int)strtol(argv[2], nullptr, 10), outputs = classes > 2 ? classes : 1;
+    int64_t width = strtol(argv[3], nullptr, 10), batch = strtol(argv[4], nullptr, 10), count;
     float *values = read_floats(argv[5], &count);
     count /= width + 1;
-    lks_events all = {count, values, width, values + count * width, 1, NULL};
+    lks_events all = {count, values, width, values + count * width, 1, nullptr};
     lks_network *network;
     check(lks_network_create(classes > 2 ? "multiclass" : "binary", outputs, &network));
-    check(lks_network_add_input(network, NULL, 1, &width, false));
+    check(lks_network_add_input(network, nullptr, 1, &width, false));
     check(lks_network_set_threads(network, 1));
-    check(lks_network_compile(network, argv[1], NULL, true));
-    check(lks_network_on_epoch(network, print_rate, NULL));
-    check(lks_network_train(network, &all, NULL));
+    check(lks_network_compile(network, argv[1], nullptr, true));
+    check(lks_network_on_epoch(network, print_rate, nullptr));
+    check(lks_network_train(network, &all, nullptr));
     printf("step %.0f\n", (double)batch / time_calls(network, &all, batch, outputs));
     printf("predict %.0f\n", 1e9 * time_calls(network, &all, 1, outputs));
     check(lks_network_destroy(network));

@@ -83,7 +83,7 @@ static void bind(net *n, int64_t events)
 static void run_ort(net *n)
 {
     const char *inputs[] = {n->in[0].name, n->in[1].name}, *output = n->out.name;
-    check(ort->Run(n->session, NULL, inputs, (const OrtValue *const *)n->fed, n->inputs, &output, 1, &n->given));
+    check(ort->Run(n->session, nullptr, inputs, (const OrtValue *const *)n->fed, n->inputs, &output, 1, &n->given));
 }
 
 static void run_code(net *n)
@@ -121,7 +121,7 @@ static double seconds_a_call(net *n, void (*run)(net *n), int events)
 
 static net load(const char *onnx, const char *code)
 {
-    net n = {0};
+    net n = {};
     OrtEnv *environment;
     OrtSessionOptions *options;
     check(ort->CreateEnv(ORT_LOGGING_LEVEL_ERROR, "inference", &environment));
@@ -138,7 +138,7 @@ static net load(const char *onnx, const char *code)
     if (!library)
         check(ort->CreateStatus(ORT_FAIL, dlerror()));
     n.infer = dlsym(library, "net_infer");
-    n.scratch = aligned_alloc(64, ((size_t(*)(void))dlsym(library, "net_scratch_bytes"))());
+    n.scratch = aligned_alloc(64, ((size_t (*)(void))dlsym(library, "net_scratch_bytes"))());
     return n;
 }
 

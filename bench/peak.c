@@ -7,11 +7,10 @@
 
 enum { CHAINS = 12, LENGTH = 1 << 24, TRIES = 9 };
 
-int main(int argc, char **argv)
+int main(int argc, char **)
 {
-    (void)argv;
     double quickest = INFINITY;
-    lks_num chain[CHAINS], half = lks_splat(0.5F * (float)argc), total = {0};
+    lks_num chain[CHAINS], half = lks_splat(0.5F * (float)argc), total = {};
     for (int i = 0; i < CHAINS; i++)
         chain[i] = lks_splat((float)i);
     for (int attempt = 0; attempt < TRIES; attempt++) {

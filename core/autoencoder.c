@@ -89,7 +89,7 @@ lks_status lks_net_add_decoder(lks_net *net, int index, lks_error *err)
     if (!values)
         return lks_out_of_memory(err);
     node->param[node->param_count++] =
-        (lks_param){"decoder_biases", NULL, LKS_ROLE_SHIFT, inputs, 1, values, {.rate = 1}};
+        (lks_param){"decoder_biases", nullptr, LKS_ROLE_SHIFT, inputs, 1, values, {.rate = 1}};
     return LKS_OK;
 }
 
@@ -109,7 +109,7 @@ void lks_score_anomalies(const lks_model *model, const float *rows, int64_t stri
         outputs[i] = mean_squared_difference(outputs + i * width, rows + i * stride, width);
 }
 
-const char *const lks_scorer_output_names[] = {"scores", "reconstruction", "code", NULL};
+const char *const lks_scorer_output_names[] = {"scores", "reconstruction", "code", nullptr};
 
 lks_status lks_model_check_output(const lks_model *model, lks_scorer_output output, const char *name, lks_error *err)
 {

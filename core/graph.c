@@ -100,7 +100,7 @@ lks_status lks_net_add_input(lks_net *net, const char *name, lks_shape shape, bo
 
 lks_status lks_net_check_used(const lks_net *net, lks_error *err)
 {
-    bool read[LKS_MAX_INPUTS + LKS_MAX_LAYERS] = {0};
+    bool read[LKS_MAX_INPUTS + LKS_MAX_LAYERS] = {};
     for (const lks_node *node = net->node; node < net->node + net->node_count; node++) {
         for (int i = 0; i < node->input_count; i++)
             read[LKS_MAX_INPUTS + node->input[i]] = true;

@@ -2,8 +2,14 @@
 #ifndef LOCKSTEP_STATUS_H
 #define LOCKSTEP_STATUS_H
 
+#if defined(LKS_CHECK_STATUSES) && !defined(__cplusplus)
+#define LKS_NODISCARD [[nodiscard]]
+#else
+#define LKS_NODISCARD
+#endif
+
 /* The values are the program's exit statuses. */
-typedef enum {
+typedef enum LKS_NODISCARD {
     LKS_OK = 0,
     LKS_ERR_RUN = 1,    /* failed while running */
     LKS_ERR_INPUT = 2,  /* bad options, data or model, or a call out of order */

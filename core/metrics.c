@@ -21,7 +21,7 @@ lks_status lks_metrics_start(lks_metrics *m, const lks_model *model, lks_error *
     m->curve = calloc((size_t)m->classes + 1, sizeof *m->curve);
     if (!m->sums || !m->curve)
         return lks_out_of_memory(err);
-    m->confusion = cells ? (double *)m->sums + m->sum_count - cells : NULL;
+    m->confusion = cells ? (double *)m->sums + m->sum_count - cells : nullptr;
     m->curve_count = m->classes ? m->outputs : 0;
     for (int k = 0; k < m->curve_count; k++)
         m->curve[k].limit = lks_max(lks_min(POINTS_IN_ALL_CURVES / m->curve_count, LKS_ROC_POINTS), FEWEST_POINTS);
@@ -34,7 +34,7 @@ void lks_metrics_free(lks_metrics *m)
         lks_roc_free(&m->curve[k]);
     free(m->curve);
     free(m->sums);
-    *m = (lks_metrics){0};
+    *m = (lks_metrics){};
 }
 
 static lks_status add_classified(lks_metrics *m, const float *scores, int truth, double weight, lks_error *err)
@@ -89,7 +89,7 @@ double lks_metrics_auc(const lks_metrics *m)
 /* One part, or the sum of all, as means for each unit of weight. */
 static struct lks_metric_part mean_of(const lks_metrics *m, int which)
 {
-    struct lks_metric_part sum = {0};
+    struct lks_metric_part sum = {};
     int end = which == LKS_OVERALL ? m->classes + m->targets : which + 1;
     for (const struct lks_metric_part *part = m->sums->part + lks_max(which, 0); part < m->sums->part + end; part++) {
         sum.weight += m->classes ? part->weight : m->sums->weight;

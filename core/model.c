@@ -27,7 +27,7 @@ lks_status lks_variables_add_copy(lks_variables *list, const lks_variable *varia
     if (list->count == LKS_MAX_EVENT_VALUES)
         return lks_fail(err, LKS_ERR_INPUT, "there are more than %d variables", LKS_MAX_EVENT_VALUES);
     lks_variable *items = grow(list->item, list->count, sizeof *items);
-    if (items == NULL)
+    if (items == nullptr)
         return lks_out_of_memory(err);
     list->item = items;
     lks_variable copy = {
@@ -57,11 +57,11 @@ static void free_variables(lks_variables *list)
 lks_status lks_model_add_class(lks_model *model, const char *name, lks_error *err)
 {
     char **classes = grow((void *)model->classes, model->class_count, sizeof *classes);
-    if (classes == NULL)
+    if (classes == nullptr)
         return lks_out_of_memory(err);
     model->classes = classes;
     classes[model->class_count] = strdup(name);
-    if (classes[model->class_count] == NULL)
+    if (classes[model->class_count] == nullptr)
         return lks_out_of_memory(err);
     model->class_count++;
     return LKS_OK;
@@ -79,7 +79,7 @@ void lks_model_free(lks_model *model)
     lks_chain_free(&model->transforms);
     lks_pairs_free(&model->info);
     lks_pairs_free(&model->options);
-    *model = (lks_model){0};
+    *model = (lks_model){};
 }
 
 const lks_variable *lks_model_column(const lks_model *model, int column)

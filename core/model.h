@@ -17,7 +17,7 @@ typedef struct {
     int count;
 } lks_variables;
 
-/* Start from {0}. The model owns all that it points to. */
+/* Start from {}. The model owns all that it points to. */
 typedef struct {
     lks_task task;
     lks_loss loss;

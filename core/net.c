@@ -132,7 +132,7 @@ lks_status lks_net_add(lks_net *net, const lks_layer *layer, const double *attr,
 {
     lks_node node = {.layer = layer, .index = net->node_count};
     lks_status status = build_node(net, &node, attr, inputs, err);
-    lks_node *grown = status == LKS_OK ? realloc(net->node, (size_t)(net->node_count + 1) * sizeof node) : NULL;
+    lks_node *grown = status == LKS_OK ? realloc(net->node, (size_t)(net->node_count + 1) * sizeof node) : nullptr;
     if (!grown) {
         free_node(&node);
         if (status == LKS_OK)
@@ -150,14 +150,14 @@ lks_status lks_net_copy(const lks_net *net, lks_net *copy, lks_error *err)
     *copy = *net;
     copy->node_count = 0;
     copy->node = calloc((size_t)net->node_count + 1, sizeof *copy->node);
-    bool whole = copy->node != NULL;
+    bool whole = copy->node != nullptr;
     while (whole && copy->node_count < net->node_count) {
         lks_node *node = &copy->node[copy->node_count];
         *node = net->node[copy->node_count++];
         for (lks_param *param = node->param; param < node->param + node->param_count; param++) {
             size_t bytes = (size_t)(param->rows * param->columns) * sizeof(double);
             double *values = malloc(bytes);
-            param->values = values ? memcpy(values, param->values, bytes) : NULL;
+            param->values = values ? memcpy(values, param->values, bytes) : nullptr;
             whole = whole && values;
         }
     }
@@ -178,7 +178,7 @@ void lks_net_free(lks_net *net)
     for (int i = 0; i < net->node_count; i++)
         free_node(&net->node[i]);
     free(net->node);
-    net->node = NULL;
+    net->node = nullptr;
     net->node_count = 0;
 }
 

@@ -4,7 +4,6 @@
 #include "core/kinds.h"
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -108,7 +107,7 @@ typedef struct {
     bool masked; /* its rows, along axis 0, are padded */
 } lks_input;
 
-/* Nodes read only earlier nodes, and the last one is the output. Start from (lks_net){.input = shape}, or from {0} and
+/* Nodes read only earlier nodes, and the last one is the output. Start from (lks_net){.input = shape}, or from {} and
  * lks_net_add_input. An event's values are each input's in turn, then each mask's: one for each row, 0 if it is
  * padding. */
 typedef struct {

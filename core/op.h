@@ -6,7 +6,6 @@
 #define LKS_CORE_OP_H
 #include "core/kinds.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Flat buffers of reals, zeroed at the start. The gradient and both moments are laid out like the weights. */

@@ -104,7 +104,7 @@ void lks_window_starts(const lks_order *order, const lks_slot_window *window, in
                        int32_t *starts)
 {
     enum { LANES_IN_DRAW = 8 };
-    lks_bits bits = {{0}};
+    lks_bits bits = {};
     for (int32_t lane = first_lane; lane < first_lane + count; lane++) {
         if (lane == first_lane || lane % LANES_IN_DRAW == 0) {
             int64_t draw = window->number * lks_div_up(order->lanes, LANES_IN_DRAW) + lane / LANES_IN_DRAW;

@@ -3,8 +3,6 @@
 #define LKS_CORE_ORDER_H
 #include "core/random.h"
 
-#include <stdbool.h>
-
 /* A keyed permutation of 0 to count - 1 that needs no table. */
 typedef struct {
     int64_t count;

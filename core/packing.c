@@ -44,12 +44,12 @@ static void copy_space(const lks_plan *plan, lks_space space, lks_precision prec
 void lks_plan_pack(const lks_plan *plan, lks_space space, lks_precision precision, const lks_net *net, void *raw)
 {
     memset(raw, 0, (size_t)plan->size[space] * lks_real_size(precision));
-    copy_space(plan, space, precision, net, NULL, raw);
+    copy_space(plan, space, precision, net, nullptr, raw);
 }
 
 void lks_plan_unpack(const lks_plan *plan, lks_space space, lks_precision precision, const void *raw, lks_net *net)
 {
-    copy_space(plan, space, precision, net, raw, NULL);
+    copy_space(plan, space, precision, net, raw, nullptr);
 }
 
 double lks_plan_penalty(const lks_plan *plan, lks_penalty penalty, lks_precision precision, const void *raw)

@@ -8,26 +8,26 @@ static lks_pair *find(const lks_pairs *pairs, const char *key)
     for (int i = 0; i < pairs->count; i++)
         if (strcmp(pairs->item[i].key, key) == 0)
             return &pairs->item[i];
-    return NULL;
+    return nullptr;
 }
 
 static lks_pair *append(lks_pairs *pairs, const char *key)
 {
     lks_pair *items = realloc(pairs->item, ((size_t)pairs->count + 1) * sizeof *items);
-    if (items == NULL)
-        return NULL;
+    if (items == nullptr)
+        return nullptr;
     pairs->item = items;
     items[pairs->count] = (lks_pair){.key = strdup(key)};
-    return items[pairs->count].key == NULL ? NULL : &items[pairs->count++];
+    return items[pairs->count].key == nullptr ? nullptr : &items[pairs->count++];
 }
 
 lks_status lks_pairs_set(lks_pairs *pairs, const char *key, const char *value, lks_error *err)
 {
     char *copy = strdup(value);
     lks_pair *pair = find(pairs, key);
-    if (copy != NULL && pair == NULL)
+    if (copy != nullptr && pair == nullptr)
         pair = append(pairs, key);
-    if (copy == NULL || pair == NULL) {
+    if (copy == nullptr || pair == nullptr) {
         free(copy);
         return lks_out_of_memory(err);
     }
@@ -39,7 +39,7 @@ lks_status lks_pairs_set(lks_pairs *pairs, const char *key, const char *value, l
 const char *lks_pairs_get(const lks_pairs *pairs, const char *key)
 {
     const lks_pair *pair = find(pairs, key);
-    return pair == NULL ? NULL : pair->value;
+    return pair == nullptr ? nullptr : pair->value;
 }
 
 void lks_pairs_free(lks_pairs *pairs)
@@ -49,5 +49,5 @@ void lks_pairs_free(lks_pairs *pairs)
         free(pairs->item[i].value);
     }
     free(pairs->item);
-    *pairs = (lks_pairs){0};
+    *pairs = (lks_pairs){};
 }

@@ -7,7 +7,7 @@ typedef struct {
     char *key, *value;
 } lks_pair;
 
-/* Start from {0}. The list owns its strings. */
+/* Start from {}. The list owns its strings. */
 typedef struct {
     lks_pair *item;
     int count;

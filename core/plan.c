@@ -34,14 +34,14 @@ static const lks_node *visit(planner *p, int index)
 
 static lks_set set_of(const planner *p, int mask)
 {
-    return mask == LKS_NO_MASK ? (lks_set){0} : p->set[LKS_NET_INPUT - mask];
+    return mask == LKS_NO_MASK ? (lks_set){} : p->set[LKS_NET_INPUT - mask];
 }
 
 static void run_hook(planner *p, const lks_node *node, void (*hook)(lks_builder *, const lks_node *))
 {
     p->b.set = set_of(p, p->b.site->packed ? node->input_mask : LKS_NO_MASK);
     hook(&p->b, node);
-    p->b.set = (lks_set){0};
+    p->b.set = (lks_set){};
 }
 
 static void set_paces(lks_plan *plan, const lks_net *net)
@@ -105,7 +105,7 @@ static void place_loss(planner *p)
 
 static void find_last_readers(planner *p)
 {
-    bool read[LKS_MAX_INPUTS + LKS_MAX_LAYERS] = {0};
+    bool read[LKS_MAX_INPUTS + LKS_MAX_LAYERS] = {};
     lks_port *port = p->ports + p->port_count;
     for (int n = p->net->node_count; n >= 0; n--) {
         const lks_node *node = visit(p, n);
@@ -251,7 +251,7 @@ static lks_status check_config(const lks_net *net, const lks_plan_config *config
 
 lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lks_plan **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     LKS_TRY(check_config(net, config, err));
     lks_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
@@ -287,7 +287,7 @@ lks_status lks_plan_create(const lks_net *net, const lks_plan_config *config, lk
         lks_plan_destroy(plan);
         return lks_out_of_memory(err);
     }
-    plan->config.dropout = NULL;
+    plan->config.dropout = nullptr;
     plan->config.dropout_count = 0;
     plan->size[LKS_FIRST_MOMENT] = plan->size[LKS_SECOND_MOMENT] = plan->size[LKS_GRADIENT] = plan->size[LKS_WEIGHTS];
     for (int space = LKS_WEIGHTS; space < LKS_SPACE_COUNT; space++)

@@ -24,7 +24,7 @@ static lks_form coarse_form(const lks_port *port, lks_set packed_by)
 
 static lks_set packing_at_source(const lks_port *port)
 {
-    return port->source_packed ? port->source_set : (lks_set){0};
+    return port->source_packed ? port->source_set : (lks_set){};
 }
 
 /* Takes the value, seen as `from`, through `op` into new storage, seen as `to`. */
@@ -67,7 +67,7 @@ static void unpack(journey *j)
 {
     move(j, (lks_op){.kind = LKS_OP_UNPACK, .in[1] = j->packed_by.mask}, LKS_OP_PACK,
          coarse_form(j->port, j->packed_by), lks_flat_form(j->port->size), true);
-    j->packed_by = (lks_set){0};
+    j->packed_by = (lks_set){};
 }
 
 lks_value lks_port_forward(lks_builder *b, lks_port *port, lks_form want)

@@ -7,7 +7,6 @@
 #include "core/kinds.h"
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -12,7 +12,7 @@ static void sort_into(lks_roc_point *spare, lks_roc_point *points, int64_t count
     enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
     lks_roc_point *from = points, *to = spare;
     for (int shift = lowest_bit; shift < 32; shift += DIGIT_BITS) {
-        int64_t next[DIGITS + 1] = {0};
+        int64_t next[DIGITS + 1] = {};
         for (int64_t i = 0; i < count; i++)
             next[(from[i].key >> shift) % DIGITS + 1]++;
         for (int digit = 1; digit < DIGITS; digit++)
@@ -145,7 +145,7 @@ static void include(totals *sum, const lks_roc_point *point)
 /* From the top, as the walks below go, so that their last efficiency is exactly 1. */
 static totals total_of(const lks_roc *roc)
 {
-    totals all = {0};
+    totals all = {};
     for (int64_t i = roc->count - 1; i >= 0; i--)
         include(&all, &roc->point[i]);
     return all.background > 0 && all.signal > 0 ? all : (totals){NAN, NAN};
@@ -153,7 +153,7 @@ static totals total_of(const lks_roc *roc)
 
 double lks_roc_area(const lks_roc *roc)
 {
-    totals all = total_of(roc), above = {0};
+    totals all = total_of(roc), above = {};
     double area = 0;
     for (int64_t i = roc->count - 1; i >= 0; i--) {
         area += roc->point[i].weight[0] * (above.signal + roc->point[i].weight[1] / 2);
@@ -164,7 +164,7 @@ double lks_roc_area(const lks_roc *roc)
 
 lks_working_point lks_roc_working_point(const lks_roc *roc, double efficiency)
 {
-    totals all = total_of(roc), passed = {0};
+    totals all = total_of(roc), passed = {};
     for (int64_t i = roc->count - 1; i >= 0; i--) {
         include(&passed, &roc->point[i]);
         if (passed.signal / all.signal >= efficiency)
@@ -181,7 +181,7 @@ double lks_rejection(lks_working_point point)
 
 double lks_roc_distance(const lks_roc *roc)
 {
-    totals all = total_of(roc), above = {0};
+    totals all = total_of(roc), above = {};
     double distance = NAN;
     for (int64_t i = roc->count - 1; i >= 0; i--) {
         include(&above, &roc->point[i]);

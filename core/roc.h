@@ -3,7 +3,6 @@
 #define LKS_CORE_ROC_H
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The weights of background and signal at one score. */

@@ -1,6 +1,7 @@
 #include "core/scope.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@ lks_status lks_scope_try(lks_scope *scope, void (*work)(void *context), void *co
     scope->status = LKS_OK;
     if (setjmp(escape) == 0)
         work(context);
-    scope->escape = NULL;
+    scope->escape = nullptr;
     return scope->status;
 }
 
@@ -23,10 +24,10 @@ void lks_scope_free(lks_scope *scope)
         older = *(void **)block;
         free(block);
     }
-    scope->newest = NULL;
+    scope->newest = nullptr;
 }
 
-static _Noreturn void abandon(lks_scope *scope, lks_status status)
+[[noreturn]] static void abandon(lks_scope *scope, lks_status status)
 {
     scope->status = status;
     longjmp(*scope->escape, 1);
@@ -50,8 +51,8 @@ void lks_scope_check(lks_scope *scope, lks_status status)
 void *lks_scope_new(lks_scope *scope, int64_t count, size_t size)
 {
     size_t bytes = 0;
-    max_align_t *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2)
+    max_align_t *block = nullptr;
+    if (!ckd_mul(&bytes, count, size) && bytes < SIZE_MAX / 2)
         block = calloc(1, sizeof *block + bytes);
     if (!block)
         abandon(scope, lks_out_of_memory(scope->err));
@@ -67,9 +68,8 @@ float *lks_scope_floats(lks_scope *scope, int64_t count)
     return room + -(uintptr_t)room / sizeof *room % LINE;
 }
 
-void lks_scope_leave(void *block)
+void lks_scope_leave(void *)
 {
-    (void)block;
 }
 
 void *lks_scope_grow(lks_scope *scope, void *items, int64_t count, size_t size)
@@ -83,7 +83,7 @@ char *lks_scope_print(lks_scope *scope, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     char *text = lks_scope_new(scope, (int64_t)length + 2, 1);
     va_start(arguments, format);

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     void *newest;
     jmp_buf *escape;
@@ -20,7 +20,7 @@ lks_status lks_scope_try(lks_scope *scope, void (*work)(void *context), void *co
 void lks_scope_free(lks_scope *scope);
 
 /* Abandons the work with LKS_ERR_INPUT. */
-_Noreturn void lks_scope_refuse(lks_scope *scope, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[noreturn]] void lks_scope_refuse(lks_scope *scope, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Abandons the work unless `status` is LKS_OK. The call that gave it has set scope->err. */
 void lks_scope_check(lks_scope *scope, lks_status status);
 /* Zeroed; never NULL. */

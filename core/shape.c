@@ -1,13 +1,14 @@
 #include "core/net.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 
 int64_t lks_shape_size(lks_shape shape)
 {
     int64_t size = 1;
     for (int axis = 0; axis < shape.axes; axis++) {
-        if (__builtin_mul_overflow(size, shape.dim[axis], &size))
+        if (ckd_mul(&size, size, shape.dim[axis]))
             return INT64_MAX;
     }
     return size;

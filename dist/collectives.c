@@ -51,7 +51,7 @@ static void group_broadcast(lks_dist *dist, int from_seat, char *data, size_t by
 {
     for (size_t at = 0; at < bytes && dist->seats > 1; at += LKS_SLOT_BYTES) {
         size_t piece = piece_size(bytes - at, LKS_SLOT_BYTES);
-        int turn = show_piece(dist, dist->seat == from_seat ? data + at : NULL, piece);
+        int turn = show_piece(dist, dist->seat == from_seat ? data + at : nullptr, piece);
         if (dist->seat != from_seat)
             memcpy(data + at, dist->table[from_seat].slot[turn], piece);
     }
@@ -100,18 +100,18 @@ static void sum_by_doubling(lks_dist *dist, char *values, size_t bytes, lks_prec
     while (2 * inner <= dist->groups)
         inner *= 2;
     if (me >= inner) {
-        trade(dist, me - inner, values, NULL, bytes);
-        trade(dist, me - inner, NULL, values, bytes);
+        trade(dist, me - inner, values, nullptr, bytes);
+        trade(dist, me - inner, nullptr, values, bytes);
         return;
     }
     for (int bit = inner; bit > 0; bit /= 2) {
         if ((me ^ bit) >= dist->groups)
             continue;
-        trade(dist, me ^ bit, bit < inner ? values : NULL, dist->piece, bytes);
+        trade(dist, me ^ bit, bit < inner ? values : nullptr, dist->piece, bytes);
         lks_add_reals(values, dist->piece, (int64_t)(bytes / lks_real_size(precision)), precision);
     }
     if (me + inner < dist->groups)
-        trade(dist, me + inner, values, NULL, bytes);
+        trade(dist, me + inner, values, nullptr, bytes);
 }
 
 static void leaders_sum(lks_dist *dist, char *values, int64_t count, lks_precision precision)
@@ -152,7 +152,7 @@ void lks_dist_mean(lks_dist *dist, void *values, int64_t count, lks_precision pr
 
 void lks_dist_barrier(lks_dist *dist)
 {
-    lks_dist_sum(dist, &(double){0}, 1);
+    lks_dist_sum(dist, &(double){}, 1);
 }
 
 void lks_dist_all_gather(lks_dist *dist, const void *mine, size_t bytes, void *all)

@@ -79,14 +79,14 @@ static lks_dist *allocate_dist(int ranks, lks_error *err)
 {
     lks_dist *dist = calloc(1, sizeof *dist);
     if (!dist)
-        return NULL;
+        return nullptr;
     dist->place = calloc((size_t)ranks, sizeof *dist->place);
     dist->leader_rank = calloc((size_t)ranks, sizeof *dist->leader_rank);
     dist->silence = calloc((size_t)ranks, sizeof *dist->silence);
     if (!dist->place || !dist->leader_rank || !dist->silence ||
         lks_segment_private(sizeof(lks_seat), &dist->table_memory, err) != LKS_OK) {
         free_dist(dist);
-        return NULL;
+        return nullptr;
     }
     dist->table = (lks_seat *)dist->table_memory.start;
     dist->leaders = MPI_COMM_NULL;
@@ -129,7 +129,7 @@ static lks_status create(MPI_Comm world, bool embedded, lks_dist **out, lks_erro
     if (uses_mpi)
         meet_ranks(dist, &mine, &mask);
     form_groups(dist, false);
-    bracket(dist, NULL);
+    bracket(dist, nullptr);
     for (int rank = 0; rank < me.ranks; rank++)
         dist->hosts += dist->place[rank].host_leader == rank;
     dist->crowded = mine.share < 0.99;
@@ -140,7 +140,7 @@ static lks_status create(MPI_Comm world, bool embedded, lks_dist **out, lks_erro
 
 lks_status lks_dist_create(lks_dist **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     bool uses_mpi;
     LKS_TRY(lks_launcher_join(&uses_mpi, err));
     return create(uses_mpi ? MPI_COMM_WORLD : MPI_COMM_NULL, false, out, err);
@@ -156,7 +156,7 @@ static bool mpi_is_running(void)
 
 lks_status lks_dist_embed(const void *communicator, lks_dist **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!communicator)
         return create(MPI_COMM_NULL, true, out, err);
     if (!mpi_is_running())
@@ -174,7 +174,7 @@ lks_status lks_dist_embed(const void *communicator, lks_dist **out, lks_error *e
 
 lks_status lks_dist_copy(const lks_dist *dist, lks_dist **out, lks_error *err)
 {
-    lks_status status = lks_dist_embed(dist->uses_mpi ? &dist->world : NULL, out, err);
+    lks_status status = lks_dist_embed(dist->uses_mpi ? &dist->world : nullptr, out, err);
     if (*out)
         (*out)->reducer.deadline_seconds = dist->reducer.deadline_seconds;
     return status;
@@ -210,7 +210,7 @@ lks_status lks_dist_configure(lks_dist *dist, const lks_dist_config *config, lks
     bracket(dist, "forming groups");
     form_groups(dist, true);
     MPI_Barrier(dist->world);
-    bracket(dist, NULL);
+    bracket(dist, nullptr);
     lks_dist_doing(dist, "starting");
     return LKS_OK;
 }
@@ -228,7 +228,7 @@ void lks_dist_destroy(lks_dist *dist)
             MPI_Comm_free(&dist->world);
         else
             MPI_Finalize();
-        bracket(dist, NULL);
+        bracket(dist, nullptr);
     }
     free_dist(dist);
 }

@@ -39,11 +39,11 @@ lks_exchange *lks_exchange_create(lks_dist *dist, const void *own, void *receive
 {
     lks_exchange *x = malloc(sizeof *x);
     if (!x)
-        return NULL;
+        return nullptr;
     *x = (lks_exchange){.dist = dist, .own = own, .received = received, .precision = precision, .values = values};
     x->buckets = lks_div_up(values, LKS_BUCKET);
     x->request = calloc((size_t)x->buckets, sizeof *x->request);
-    bool complete = x->request != NULL;
+    bool complete = x->request != nullptr;
     if (dist->config.bf16_wire) {
         x->room = lks_round_up(lks_min(values, LKS_BUCKET), dist->groups);
         size_t total = (size_t)(x->room * x->buckets);
@@ -56,7 +56,7 @@ lks_exchange *lks_exchange_create(lks_dist *dist, const void *own, void *receive
     if (complete)
         return x;
     lks_exchange_destroy(x);
-    return NULL;
+    return nullptr;
 }
 
 void lks_exchange_destroy(lks_exchange *x)

@@ -41,7 +41,7 @@ static void detach(lks_reducer *self)
     lks_segment_free(&g->memory);
     free(g->member);
     free(g);
-    dist->gradients = NULL;
+    dist->gradients = nullptr;
 }
 
 /* Buffers are staggered, so that the same value in each does not fall in the same cache set. */
@@ -88,7 +88,7 @@ static lks_status attach(lks_reducer *self, int64_t count, lks_precision precisi
         return lks_fail(err, LKS_ERR_INPUT, "WirePrecision=BF16 would undo Precision=FP64; drop one of them");
     int buffers = 3 + dist->seats + (crosses_groups(dist) ? 1 + (dist->seats > 1) : 0);
     size_t bytes = (size_t)buffers * buffer_stride(count, precision);
-    lks_segment memory = {0};
+    lks_segment memory = {};
     lks_status status = dist->groups < self->ranks ? lks_segment_shared(dist, bytes, &memory, err)
                                                    : lks_segment_private(bytes, &memory, err);
     lks_gradients *g = dist->gradients = calloc(1, sizeof *g);
@@ -174,7 +174,7 @@ static lks_parts reduce(lks_reducer *self)
         return (lks_parts){g->member, dist->seats, (double)self->ranks / dist->seats};
     }
     double began = lks_now();
-    lks_wait wait = {0};
+    lks_wait wait = {};
     lks_mark_set(dist, LKS_MARK_READY, g->base + g->buckets);
     for (int awaited = 0; !advance(dist, &awaited);)
         lks_wait_turn(dist, &wait, awaited);

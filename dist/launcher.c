@@ -10,7 +10,7 @@
 static long number_in(const char *variable)
 {
     const char *text = getenv(variable);
-    return text ? strtol(text, NULL, 10) : 0;
+    return text ? strtol(text, nullptr, 10) : 0;
 }
 
 /* How many copies the nearest launcher started; 0 if none says. */
@@ -58,8 +58,8 @@ lks_status lks_launcher_join(bool *uses_mpi, lks_error *err)
         skip_networks_on_one_host(copies);
         send_buckets_at_once();
         lks_wait_blocking("starting MPI", LKS_DEFAULT_DEADLINE_SECONDS);
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-        lks_wait_blocking(NULL, 0);
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        lks_wait_blocking(nullptr, 0);
         MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     }
     if (copies <= 1 || ranks > 1)
@@ -100,7 +100,7 @@ static int usable_cpus(const cpu_set_t *own)
     char line[64], *rest;
     FILE *limit = fopen("/sys/fs/cgroup/cpu.max", "re");
     if (limit && fgets(line, sizeof line, limit)) {
-        long quota = strtol(line, &rest, 10), period = strtol(rest, NULL, 10);
+        long quota = strtol(line, &rest, 10), period = strtol(rest, nullptr, 10);
         if (quota > 0 && period > 0 && quota < cpus * period)
             cpus = (quota + period - 1) / period;
     }

@@ -30,7 +30,7 @@ static size_t mapped_size(size_t bytes)
 /* Maps `file`, or private memory if that is -1, on a huge page's boundary. */
 static lks_status map_aligned(int file, size_t bytes, lks_segment *segment, lks_error *err)
 {
-    char *wide = mmap(NULL, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *wide = mmap(nullptr, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED)
         return lks_fail(err, LKS_ERR_RUN, "out of memory: the replica needs %zu MiB", bytes >> 20);
     size_t lead = -(uintptr_t)wide % HUGE_PAGE;
@@ -113,7 +113,7 @@ static void collapse(lks_dist *dist, const lks_segment *segment)
 
 lks_status lks_segment_shared(lks_dist *dist, size_t bytes, lks_segment *segment, lks_error *err)
 {
-    *segment = (lks_segment){0};
+    *segment = (lks_segment){};
     bytes = mapped_size(bytes);
     int file = -1;
     lks_status status = open_object(dist, bytes, &file, err);
@@ -136,5 +136,5 @@ void lks_segment_free(lks_segment *segment)
 {
     if (segment->start)
         munmap(segment->start, segment->bytes);
-    *segment = (lks_segment){0};
+    *segment = (lks_segment){};
 }

@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 enum { SPIN_TURNS = 1000, BEAT_WORKING = 1, BEAT_WAITING = 2 };
-static const double YIELD_SECONDS = 0.02, LOOK_SECONDS = 0.1, HALTED_SECONDS = 10;
+static constexpr double YIELD_SECONDS = 0.02;
+static constexpr double LOOK_SECONDS = 0.1;
+static constexpr double HALTED_SECONDS = 10;
 
 static void relax(void)
 {
@@ -76,7 +78,7 @@ static char process_state(int64_t process)
     FILE *file = fopen(text, "re");
     if (!file)
         return kill((pid_t)process, 0) != 0 && errno == ESRCH ? 'X' : '?';
-    const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : nullptr;
     fclose(file);
     return (char)(name_end && name_end[1] ? name_end[2] : '?');
 }
@@ -117,7 +119,7 @@ static void show_life(lks_dist *dist, int beat)
         if (group == dist->group)
             continue;
         MPI_Request request;
-        MPI_Isend(NULL, 0, MPI_BYTE, group, beat, dist->beats, &request);
+        MPI_Isend(nullptr, 0, MPI_BYTE, group, beat, dist->beats, &request);
         MPI_Request_free(&request);
     }
     int ignored;
@@ -135,7 +137,7 @@ static bool hear_beats(lks_dist *dist)
         MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, dist->beats, &pending, &from);
         if (!pending)
             return working;
-        MPI_Recv(NULL, 0, MPI_BYTE, from.MPI_SOURCE, from.MPI_TAG, dist->beats, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_BYTE, from.MPI_SOURCE, from.MPI_TAG, dist->beats, MPI_STATUS_IGNORE);
         dist->silence[from.MPI_SOURCE] = 0;
         working |= from.MPI_TAG == BEAT_WORKING;
     }
@@ -208,7 +210,7 @@ void lks_wait_turn(lks_dist *dist, lks_wait *wait, int seat)
 
 void lks_wait_request(lks_dist *dist, MPI_Request *request)
 {
-    lks_wait wait = {0};
+    lks_wait wait = {};
     double began = lks_now();
     for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;)
         lks_wait_turn(dist, &wait, LKS_OTHER_GROUPS);
@@ -223,7 +225,7 @@ void lks_group_barrier(lks_dist *dist)
     for (int seat = 0; seat < dist->seats; seat++) {
         if (lks_mark_of(dist, seat, LKS_MARK_ARRIVED) >= count)
             continue;
-        lks_wait wait = {0};
+        lks_wait wait = {};
         do
             lks_wait_turn(dist, &wait, seat);
         while (lks_mark_of(dist, seat, LKS_MARK_ARRIVED) < count);
@@ -242,9 +244,8 @@ void lks_dist_doing(lks_dist *dist, const char *activity)
 static char alarm_message[256];
 static size_t alarm_length;
 
-static void on_alarm(int signal_number)
+static void on_alarm(int)
 {
-    (void)signal_number;
     ssize_t written = write(STDERR_FILENO, alarm_message, alarm_length);
     (void)written;
     _exit(LKS_ERR_RUN);
@@ -255,7 +256,7 @@ void lks_wait_blocking(const char *activity, double deadline_seconds)
     static struct sigaction before;
     if (!activity) {
         alarm(0);
-        sigaction(SIGALRM, &before, NULL);
+        sigaction(SIGALRM, &before, nullptr);
         return;
     }
     char host[72] = "";

@@ -133,7 +133,7 @@ static lks_status read_stream(FILE *stream, size_t limit, char **text, size_t *s
 
 lks_status lks_file_read(const char *path, size_t limit, char **text, size_t *size, lks_error *err)
 {
-    *text = NULL;
+    *text = nullptr;
     *size = 0;
     FILE *stream = fopen(path, "rbe");
     if (!stream)
@@ -143,7 +143,7 @@ lks_status lks_file_read(const char *path, size_t limit, char **text, size_t *si
     if (status != LKS_OK) {
         lks_error_prefix(err, "cannot read %s", path);
         free(*text);
-        *text = NULL;
+        *text = nullptr;
     }
     return status;
 }

@@ -4,7 +4,6 @@
 #include "core/status.h"
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -18,7 +18,7 @@ static lks_status choose_kernels(const lks_engine_config *config, lks_kernels *k
 
 lks_status lks_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (config->architecture == LKS_GPU)
         return lks_gpu_engine_create(plan, config, out, err);
     lks_kernels kernels;

@@ -33,14 +33,14 @@ static lks_status load(const char *name, void **function, lks_error *err)
     if (access(path, F_OK) != 0)
         return lks_fail(err, LKS_ERR_INPUT, "there is no %s; build with the CUDA toolkit's nvcc on PATH", path);
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    *function = module ? dlsym(module, name) : NULL;
+    *function = module ? dlsym(module, name) : nullptr;
     return *function ? LKS_OK : lks_fail(err, LKS_ERR_INPUT, "the CUDA back end cannot be loaded: %s", dlerror());
 }
 
 lks_status lks_gpu_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out,
                                  lks_error *err)
 {
-    __typeof__(lks_cuda_engine_create) *create = NULL;
+    typeof(lks_cuda_engine_create) *create = nullptr;
     lks_status status = config->precision == LKS_FP64
                             ? lks_fail(err, LKS_ERR_INPUT, "Precision=FP64 needs Architecture=CPU")
                             : load("lks_cuda_engine_create", (void **)&create, err);
@@ -55,7 +55,7 @@ lks_status lks_gpu_engine_create(const lks_plan *plan, const lks_engine_config *
 
 void lks_gpu_describe(int local_rank, char *text, size_t size)
 {
-    __typeof__(lks_cuda_describe) *describe = NULL;
+    typeof(lks_cuda_describe) *describe = nullptr;
     lks_error err;
     if (load("lks_cuda_describe", (void **)&describe, &err) != LKS_OK ||
         describe(local_rank, text, size, &err) != LKS_OK)

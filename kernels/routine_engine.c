@@ -52,10 +52,9 @@ static void run_group(const routine_engine *e, const float *rows, float *outputs
     }
 }
 
-static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_error *err)
+static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_error *)
 {
     const routine_engine *e = (routine_engine *)self;
-    (void)err;
     for (int64_t first = 0; first < rows.count; first += e->events)
         run_group(e, rows.values + first * e->row_width, outputs + first * e->output_width,
                   lks_min(e->events, rows.count - first));
@@ -94,7 +93,7 @@ lks_status lks_routine_engine_create(const lks_routine *routine, int64_t row_wid
     *e = (routine_engine){{.infer = infer, .destroy = destroy}, .runner = runner, .row_width = row_width};
     e->tape = lks_routine_widest(routine, &e->events);
     lks_status status = lks_scope_try(&e->scope, equip, e, err);
-    *out = status == LKS_OK ? &e->engine : NULL;
+    *out = status == LKS_OK ? &e->engine : nullptr;
     if (status != LKS_OK)
         destroy(&e->engine);
     return status;

@@ -16,8 +16,9 @@ file(CONFIGURE OUTPUT ${export_map} CONTENT "{ global: @exports@; local: *; };\n
 file(GLOB sources CONFIGURE_DEPENDS api/*.c)
 add_library(lockstep_library SHARED ${sources})
 # Whole, so that two functions of one name fail the link instead of one hiding the other.
-target_link_libraries(lockstep_library PRIVATE
-  -Wl,--whole-archive lks_launch lks_io lks_dist lks_kernels lks_core -Wl,--no-whole-archive)
+target_link_libraries(lockstep_library PRIVATE lks_launch)
+set_target_properties(lockstep_library PROPERTIES
+  LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,lks_launch,lks_io,lks_dist,lks_kernels,lks_core)
 target_compile_definitions(lockstep_library PRIVATE LKS_VERSION="${PROJECT_VERSION}")
 target_link_options(lockstep_library PRIVATE LINKER:--version-script=${export_map} LINKER:--as-needed)
 set_target_properties(lockstep_library PROPERTIES OUTPUT_NAME lockstep EXPORT_NAME lockstep SOVERSION 0
@@ -26,7 +27,7 @@ set_target_properties(lockstep_library PROPERTIES OUTPUT_NAME lockstep EXPORT_NA
 file(GLOB sources CONFIGURE_DEPENDS program/*.c)
 add_executable(lockstep ${sources})
 target_link_libraries(lockstep PRIVATE lockstep_library m)
-set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} BUILD_RPATH_USE_ORIGIN ON)
+set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Its scans of all weights lie between two epochs, and -O2 does not vectorise them.
 set_source_files_properties(trainer/validation.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")

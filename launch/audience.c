@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-static _Thread_local lks_audience *here;
+static thread_local lks_audience *here;
 
 static ssize_t pass_on(void *cookie, const char *text, size_t size)
 {
@@ -14,10 +14,10 @@ static ssize_t pass_on(void *cookie, const char *text, size_t size)
 
 lks_status lks_audience_enter(lks_audience *audience, const lks_listener *listener, double began, lks_error *err)
 {
-    *audience = (lks_audience){listener ? *listener : (lks_listener){0}, began, NULL, here};
+    *audience = (lks_audience){listener ? *listener : (lks_listener){}, began, nullptr, here};
     here = audience;
     audience->text = fopencookie(&audience->listener, "w", (cookie_io_functions_t){.write = pass_on});
-    return audience->text && setvbuf(audience->text, NULL, _IOLBF, 0) == 0 ? LKS_OK : lks_out_of_memory(err);
+    return audience->text && setvbuf(audience->text, nullptr, _IOLBF, 0) == 0 ? LKS_OK : lks_out_of_memory(err);
 }
 
 void lks_audience_leave(lks_audience *audience)

@@ -6,9 +6,7 @@
 #include <strings.h>
 
 #define FLAG(flag, shown, kind, field, text)                                                                           \
-    {                                                                                                                  \
-        .name = (flag), .value = (shown), .type = (kind), .offset = offsetof(lks_data_args, field), .help = (text)     \
-    }
+    {.name = (flag), .value = (shown), .type = (kind), .offset = offsetof(lks_data_args, field), .help = (text)}
 
 const lks_flag lks_data_flags[] = {
     FLAG("--data", "FILE...", LKS_FLAG_LIST, data, "HDF5 files or globs, in the order given"),
@@ -74,8 +72,8 @@ lks_status lks_data_args_config(const lks_data_args *args, const lks_selectors *
         return lks_fail(err, LKS_ERR_INPUT,
                         "--class takes the place of --data, --y and --labels: give one or the other");
     lks_selectors *chosen = &config->selectors;
-    LKS_TRY(choose_by_name("--x", &args->inputs, remembered ? remembered->x : NULL, chosen->x, err));
-    LKS_TRY(choose_by_name("--mask", &args->masks, remembered ? remembered->mask : NULL, chosen->mask, err));
+    LKS_TRY(choose_by_name("--x", &args->inputs, remembered ? remembered->x : nullptr, chosen->x, err));
+    LKS_TRY(choose_by_name("--mask", &args->masks, remembered ? remembered->mask : nullptr, chosen->mask, err));
     if (!remembered)
         return LKS_OK;
     chosen->w = either(given->w, remembered->w);
@@ -167,10 +165,8 @@ lks_status lks_open_training_data(lks_dist *dist, lks_source_config config, cons
     return lks_source_open(&config, &team, validation, err);
 }
 
-static void report(void *dist, const char *activity, int64_t done, int64_t total)
+static void report(void *dist, const char *activity, int64_t, int64_t)
 {
-    (void)done;
-    (void)total;
     lks_dist_doing(dist, activity);
 }
 

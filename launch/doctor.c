@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum { RANKS_SHOWN = 256 };
-static const double SECONDS_FOR_EACH_SIZE = 0.15;
+static constexpr double SECONDS_FOR_EACH_SIZE = 0.15;
 
 typedef struct {
     lks_run_args run;

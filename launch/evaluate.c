@@ -70,7 +70,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
     lks_scorer scorer;
     lks_measures measures = {.model = &scorer.model};
     LKS_TRY(lks_dist_agree(dist, read_efficiencies(args->efficiency, &measures, err), err));
-    lks_status status = lks_scorer_open(&scorer, dist, operands->word[0], &args->scorer, true, NULL, err);
+    lks_status status = lks_scorer_open(&scorer, dist, operands->word[0], &args->scorer, true, nullptr, err);
     if (status == LKS_OK)
         status = measure(&scorer, args, &measures.metrics, &measures.loss, err);
     if (status == LKS_OK && lks_dist_rank(dist) == 0) {
@@ -91,7 +91,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *unt
 static const lks_flag flags[] = {
     {"--efficiency", "E[,E...]", LKS_FLAG_TEXT, offsetof(evaluate_args, efficiency),
      .help = "Signal efficiencies at which to give the cut and the background rejection. Default: 0.5,0.7,0.9"},
-    {"--json", NULL, LKS_FLAG_SWITCH, offsetof(evaluate_args, json), .help = "Print one JSON object"},
+    {"--json", nullptr, LKS_FLAG_SWITCH, offsetof(evaluate_args, json), .help = "Print one JSON object"},
     {0}};
 
 const lks_command lks_command_evaluate = {

@@ -10,7 +10,7 @@
 
 lks_status lks_load_graph(const char *path, lks_scorer_output output, lks_onnx **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (lks_onnx_recognise(path) && output != LKS_GIVE_SCORES)
         return lks_fail(err, LKS_ERR_INPUT, "--output %s needs an autoencoder's XML; what %s gives was fixed at export",
                         lks_scorer_output_names[output], path);
@@ -74,9 +74,8 @@ static lks_status print_source(const void *code, FILE *file, lks_error *err)
     return lks_code_source(code, file, err);
 }
 
-static lks_status print_header(const void *code, FILE *file, lks_error *err)
+static lks_status print_header(const void *code, FILE *file, lks_error *)
 {
-    (void)err;
     lks_code_header(code, file);
     return LKS_OK;
 }
@@ -93,7 +92,7 @@ static lks_status write_onnx(exporter *e, const char *model, lks_scorer_output o
 lks_status lks_export_onnx(const char *model, lks_scorer_output output, const char *path, bool overwrite,
                            lks_error *err)
 {
-    exporter e = {0};
+    exporter e = {};
     LKS_TRY(lks_check_out(path, lks_same_file(path, model), overwrite, err));
     return finish(&e, write_onnx(&e, model, output, path, err));
 }
@@ -119,7 +118,7 @@ lks_status lks_export_c(const char *model, lks_scorer_output output, const char 
     snprintf(header, sizeof header, "%.*s.h", (int)(dot - path), path);
     LKS_TRY(lks_check_out(path, lks_same_file(path, model), overwrite, err));
     LKS_TRY(lks_check_out(header, lks_same_file(header, model), overwrite, err));
-    exporter e = {0};
+    exporter e = {};
     lks_status status = lks_load_graph(model, output, &e.onnx, err);
     return finish(&e, status == LKS_OK ? write_c(&e, name, path, header, err) : status);
 }

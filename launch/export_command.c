@@ -27,14 +27,14 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *arg
 }
 
 static const lks_flag flags[] = {
-    {"--to", NULL, LKS_FLAG_CHOICE, offsetof(export_args, format), .help = "The format",
-     .choices = (const char *const[]){"onnx", "c", NULL}},
+    {"--to", nullptr, LKS_FLAG_CHOICE, offsetof(export_args, format), .help = "The format",
+     .choices = (const char *const[]){"onnx", "c", nullptr}},
     {"--out", "FILE", LKS_FLAG_TEXT, offsetof(export_args, out),
      .help = "For C, NAME.c comes with NAME.h, and defines NAME_infer"},
-    {"--output", NULL, LKS_FLAG_CHOICE, offsetof(export_args, output),
+    {"--output", nullptr, LKS_FLAG_CHOICE, offsetof(export_args, output),
      .help = "What an autoencoder gives. Default: scores, its reconstruction errors",
      .choices = lks_scorer_output_names},
-    {"--overwrite", NULL, LKS_FLAG_SWITCH, offsetof(export_args, overwrite), .help = "Replace existing files"},
+    {"--overwrite", nullptr, LKS_FLAG_SWITCH, offsetof(export_args, overwrite), .help = "Replace existing files"},
     {0}};
 
 const lks_command lks_command_export = {

@@ -41,13 +41,13 @@ struct fit {
 
 static lks_status agree(const fit *f, lks_status status)
 {
-    lks_status agreed = f->reducer != NULL ? f->reducer->agree(f->reducer, status, f->err) : status;
+    lks_status agreed = f->reducer != nullptr ? f->reducer->agree(f->reducer, status, f->err) : status;
     return agreed != LKS_OK ? agreed : status;
 }
 
 static void add_up(const fit *f, double *values, int64_t count)
 {
-    if (f->reducer != NULL)
+    if (f->reducer != nullptr)
         f->reducer->sum(f->reducer, values, count);
 }
 
@@ -56,7 +56,7 @@ static lks_status renew(const fit *f, double **values, int64_t count)
 {
     free(*values);
     *values = calloc((size_t)count, sizeof **values);
-    return agree(f, *values != NULL ? LKS_OK : lks_out_of_memory(f->err));
+    return agree(f, *values != nullptr ? LKS_OK : lks_out_of_memory(f->err));
 }
 
 /* What takes the rows of a set passes over NaN. */
@@ -137,7 +137,7 @@ static void pool_ranges(const fit *f)
 /* `sums` has one for each of the step's columns. */
 static lks_status pool_sums(const fit *f, double *sums)
 {
-    double *pooled = NULL;
+    double *pooled = nullptr;
     lks_status status = renew(f, &pooled, f->width);
     for (int i = 0; status == LKS_OK && i < f->step->count; i++)
         pooled[f->role[f->step->column[i]].like] += sums[i];
@@ -158,7 +158,7 @@ static lks_status find_ranges(fit *f)
     if (f->events == 0)
         return lks_fail(f->err, LKS_ERR_INPUT, "there are no training events");
     pool_ranges(f);
-    if (f->reducer == NULL)
+    if (f->reducer == nullptr)
         return LKS_OK;
     LKS_TRY(renew(f, &f->scratch, (int64_t)GATHERED_COLUMNS * f->reducer->ranks));
     merge_extremes(f, f->low, (float *)f->scratch, fminf);
@@ -270,7 +270,7 @@ static lks_status fit_axes(fit *f)
     LKS_TRY(renew(f, &f->scratch, f->block_rows * n));
     LKS_TRY(find_moments(f, gather_covariance, n * n));
     memset(f->step->matrix, 0, (size_t)(n * n) * sizeof(double));
-    bool leads = f->reducer == NULL || f->reducer->rank == 0;
+    bool leads = f->reducer == nullptr || f->reducer->rank == 0;
     LKS_TRY(agree(f, leads ? lks_fit_axes(f->step, f->centre, f->sum, f->err) : LKS_OK));
     add_up(f, f->step->matrix, n * n);
     if (f->step->kind == LKS_TRANSFORM_PCA)
@@ -326,7 +326,7 @@ static lks_status fit_all(fit *f)
     }
     for (; f->step < chain->step + chain->step_count; f->step++) {
         lks_transform_kind kind = f->step->kind;
-        if (f->step > chain->step && (kind == LKS_TRANSFORM_NORMALISE || f->step->cdf != NULL))
+        if (f->step > chain->step && (kind == LKS_TRANSFORM_NORMALISE || f->step->cdf != nullptr))
             LKS_TRY(find_ranges(f));
         if (lks_transform_rescales(kind))
             LKS_TRY(fit_rescaling(f));
@@ -343,7 +343,7 @@ lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *sou
     f.block_rows = lks_min(lks_div_up(BLOCK_VALUES, f.width), MOST_BLOCK_ROWS);
     f.block = malloc((size_t)((f.block_rows + 2) * f.width) * sizeof *f.block);
     f.role = malloc((size_t)f.width * sizeof *f.role);
-    lks_status status = agree(&f, f.block != NULL && f.role != NULL ? LKS_OK : lks_out_of_memory(err));
+    lks_status status = agree(&f, f.block != nullptr && f.role != nullptr ? LKS_OK : lks_out_of_memory(err));
     if (status == LKS_OK) {
         f.low = f.block + f.block_rows * f.width;
         f.high = f.low + f.width;

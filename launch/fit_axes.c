@@ -10,7 +10,7 @@ void dgesdd_(const char *job, const int *rows, const int *columns, double *a, co
              int *int_work, int *info, size_t job_length);
 
 /* A correlation's eigenvalue below this is the rounding of columns that depend on each other. */
-static const double NOISE = 1e-10;
+static constexpr double NOISE = 1e-10;
 
 /* Replaces a[n, n] by its right singular vectors, one a row, by falling singular value. */
 static lks_status decompose(double *a, int n, double *values, lks_error *err)
@@ -18,9 +18,9 @@ static lks_status decompose(double *a, int n, double *values, lks_error *err)
     int size = 5 * n * n + 7 * n + 1024, info = 0;
     double *work = malloc(((size_t)size + (size_t)n * n) * sizeof *work);
     int *int_work = malloc(8 * (size_t)n * sizeof *int_work);
-    bool allocated = work != NULL && int_work != NULL;
+    bool allocated = work != nullptr && int_work != nullptr;
     if (allocated)
-        dgesdd_("O", &n, &n, a, &n, values, NULL, &n, work + size, &n, work, &size, int_work, &info, 1);
+        dgesdd_("O", &n, &n, a, &n, values, nullptr, &n, work + size, &n, work, &size, int_work, &info, 1);
     free(work);
     free(int_work);
     if (info != 0)
@@ -70,7 +70,7 @@ lks_status lks_fit_axes(lks_transform *step, const double *mean, double *covaria
         for (int64_t j = 0; j < i; j++)
             covariance[j * n + i] = covariance[i * n + j];
     double *values = calloc(2 * (size_t)n, sizeof *values);
-    if (values == NULL)
+    if (values == nullptr)
         return lks_out_of_memory(err);
     lks_status status = step->kind == LKS_TRANSFORM_PCA
                             ? find_components(step->matrix, covariance, n, values, err)

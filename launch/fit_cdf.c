@@ -38,7 +38,7 @@ static int cut_bins(const double *below, double events, int *start)
 
 lks_status lks_fit_cdf(lks_cdf *cdf, lks_grid grid, const double *cells, double events, bool inverted, lks_error *err)
 {
-    double below[LKS_CDF_CELLS + 1] = {0};
+    double below[LKS_CDF_CELLS + 1] = {};
     int start[LKS_CDF_CELLS + 1];
     for (int cell = 0; cell < LKS_CDF_CELLS; cell++)
         below[cell + 1] = below[cell] + cells[cell];

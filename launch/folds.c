@@ -51,7 +51,7 @@ lks_folding lks_model_folding(const lks_model *model)
     if (by && read_number(model, COUNT_KEY, 2, LKS_MAX_FOLDS, &count) &&
         read_number(model, FOLD_KEY, 0, count - 1, &fold))
         return (lks_folding){by, (int)count, (int)fold};
-    return (lks_folding){0};
+    return (lks_folding){};
 }
 
 static bool same_inputs(const lks_net *a, const lks_net *b)
@@ -83,7 +83,7 @@ static const char *difference(const lks_model *a, const lks_model *b)
         if (strcmp(lks_model_column(a, i)->expression, lks_model_column(b, i)->expression) != 0)
             return "the names of the inputs or the targets";
     }
-    return NULL;
+    return nullptr;
 }
 
 lks_status lks_fold_read(const char *folder, int fold, const lks_model *first, lks_model *model, lks_error *err)

@@ -12,7 +12,7 @@
 #include <math.h>
 
 enum { SHOWN = 64 };
-static const int64_t BYTES_READ = INT64_C(2) << 30;
+static constexpr int64_t BYTES_READ = INT64_C(2) << 30;
 
 typedef struct {
     bool all;
@@ -60,7 +60,7 @@ static void print_field(const lks_field_profile *field, bool all)
 static void print_fields(const char *path, const lks_field_profile *fields, bool all)
 {
     lks_say("%s: HDF5%s\n", path, fields ? "" : ", with no datasets");
-    for (const lks_field_profile *field = fields, *last = NULL; field; last = field, field = field->next) {
+    for (const lks_field_profile *field = fields, *last = nullptr; field; last = field, field = field->next) {
         if (!last || last->dataset != field->dataset) {
             lks_say("\n%s: %s\n", field->dataset, field->storage);
             if (!field->problem && field->rows_read < field->rows)
@@ -72,7 +72,7 @@ static void print_fields(const char *path, const lks_field_profile *fields, bool
 
 static lks_status inspect_data(lks_dist *dist, const char *path, bool all, lks_error *err)
 {
-    lks_pool pool = {0};
+    lks_pool pool = {};
     lks_field_profile *fields;
     lks_work_bar bar;
     lks_team team = lks_lone_team(&bar, dist);
@@ -138,7 +138,7 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *arg
     return lks_dist_agree(dist, status, err);
 }
 
-static const lks_flag flags[] = {{"--all", NULL, LKS_FLAG_SWITCH, offsetof(inspect_args, all),
+static const lks_flag flags[] = {{"--all", nullptr, LKS_FLAG_SWITCH, offsetof(inspect_args, all),
                                   .help = "Read past the first 2 GiB of a dataset, and list more than 64 columns"},
                                  {0}};
 

@@ -126,7 +126,7 @@ static void write_label_map(const columns *all, FILE *out)
 static lks_status print_flag(const columns *all, const char *flag, char role, lks_error *err)
 {
     lks_text out;
-    char *text = NULL;
+    char *text = nullptr;
     LKS_TRY(lks_text_open(&out, err));
     if (role)
         write_selectors(all, role, out.stream);
@@ -156,7 +156,7 @@ static lks_status advise(const char *path, const lks_field_profile *fields, colu
     bool labelled = mark_whole(all, "y") || mark_named(all, LABEL_NAMES, 'y', true) || mark_one_hot(all) ||
                     mark_named(all, LABEL_NAMES, 'y', false);
     bool has_x = false, has_inputs = false;
-    const lks_field_profile *widest = NULL;
+    const lks_field_profile *widest = nullptr;
     mark_named(all, WEIGHT_NAMES, 'w', false);
     for (const lks_field_profile *f = fields; f; f = f->next) {
         has_x |= strcmp(f->path, "x") == 0;
@@ -193,7 +193,7 @@ static lks_status advise(const char *path, const lks_field_profile *fields, colu
 
 lks_status lks_print_advice(const char *path, const lks_field_profile *fields, lks_error *err)
 {
-    columns all = {0};
+    columns all = {};
     lks_status status = list_columns(fields, &all, err);
     if (status == LKS_OK)
         status = advise(path, fields, &all, err);

@@ -2,7 +2,6 @@
 
 #include <omp.h>
 #include <pthread.h>
-#include <stdbool.h>
 
 /* Turn t belongs to thread t modulo their count, which writes its last block and reads block t. */
 typedef struct {

@@ -39,7 +39,7 @@ lks_status lks_pool_metrics(lks_dist *dist, lks_metrics *m, int64_t events, lks_
 {
     lks_dist_sum(dist, (double *)m->sums, m->sum_count);
     for (int k = 0; k < m->curve_count && lks_dist_ranks(dist) > 1; k++) {
-        lks_pool pool = {0};
+        lks_pool pool = {};
         lks_status status = gather_curve(dist, events, &pool, &m->curve[k], err);
         lks_pool_free(&pool);
         LKS_TRY(status);

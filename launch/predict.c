@@ -156,14 +156,14 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *arg
 static const lks_flag flags[] = {
     {"--out", "FILE", LKS_FLAG_TEXT, offsetof(predict_args, out),
      .help = "Gets the dataset scores [events, outputs], in the order of the input"},
-    {"--output", NULL, LKS_FLAG_CHOICE, offsetof(predict_args, scorer.output),
+    {"--output", nullptr, LKS_FLAG_CHOICE, offsetof(predict_args, scorer.output),
      .help = "What an autoencoder gives, in a dataset of that name. Default: scores, its reconstruction errors",
      .choices = lks_scorer_output_names},
     {"--keep", "SEL[,SEL...]", LKS_FLAG_TEXT, offsetof(predict_args, keep),
      .help = "Columns to copy beside the scores, with their own types"},
-    {"--whole", NULL, LKS_FLAG_SWITCH, offsetof(predict_args, whole),
+    {"--whole", nullptr, LKS_FLAG_SWITCH, offsetof(predict_args, whole),
      .help = "Feed each ONNX input from the dataset of its name in one piece, and write each output under its name"},
-    {"--overwrite", NULL, LKS_FLAG_SWITCH, offsetof(predict_args, overwrite), .help = "Replace an existing --out"},
+    {"--overwrite", nullptr, LKS_FLAG_SWITCH, offsetof(predict_args, overwrite), .help = "Replace an existing --out"},
     {0}};
 
 const lks_command lks_command_predict = {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdarg.h>
 
-static const double SECONDS_BETWEEN_REPORTS = 0.2;
+static constexpr double SECONDS_BETWEEN_REPORTS = 0.2;
 
 lks_progress lks_progress_start(bool shown)
 {
@@ -19,7 +19,7 @@ static void report(lks_progress *progress, const char *activity, double fraction
     const lks_listener *listener = &lks_audience_here()->listener;
     if (listener->progress)
         listener->progress(listener->context, activity, fraction, seconds_left);
-    progress->reported = activity != NULL;
+    progress->reported = activity != nullptr;
 }
 
 void lks_progress_update(lks_progress *progress, double fraction, const char *format, ...)
@@ -49,7 +49,7 @@ void lks_progress_update(lks_progress *progress, double fraction, const char *fo
 void lks_progress_clear(lks_progress *progress)
 {
     if (progress->reported)
-        report(progress, NULL, 0, NAN);
+        report(progress, nullptr, 0, NAN);
 }
 
 lks_phrase lks_quantity_phrase(double quantity)

@@ -1,7 +1,6 @@
 /* Progress of long work, with the time left, for a command's audience. */
 #ifndef LKS_LAUNCH_PROGRESS_H
 #define LKS_LAUNCH_PROGRESS_H
-#include <stdbool.h>
 
 typedef struct {
     bool shown, reported;

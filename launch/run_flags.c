@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 enum { REDUCER_AUTO = 1, REDUCER_MPI };
-static const char *const reducers[] = {"auto", "mpi", NULL};
+static const char *const reducers[] = {"auto", "mpi", nullptr};
 
 const lks_flag lks_run_flags[] = {
     {"--threads", "N", LKS_FLAG_COUNT, offsetof(lks_run_args, threads),
      .help = "For each rank. Default: the rank's share of its affinity mask, or fewer to train a tiny net",
      .max = 1024},
-    {"--reducer", NULL, LKS_FLAG_CHOICE, offsetof(lks_run_args, reducer),
+    {"--reducer", nullptr, LKS_FLAG_CHOICE, offsetof(lks_run_args, reducer),
      .help = "auto shares memory within a host; mpi keeps every replica private", .choices = reducers},
     {"--deadline", "SECONDS", LKS_FLAG_SECONDS, offsetof(lks_run_args, deadline),
      .help = "End the job when a rank shows no sign of life for this long. Default: 300"},

@@ -13,9 +13,9 @@
 #include "launch/progress.h"
 
 const lks_flag lks_scorer_flags[] = {
-    {"--ignore-names", NULL, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
+    {"--ignore-names", nullptr, LKS_FLAG_SWITCH, offsetof(lks_scorer_args, ignore_names),
      .help = "Take the variables in order, though their names are not the model's"},
-    {"--architecture", NULL, LKS_FLAG_CHOICE, offsetof(lks_scorer_args, architecture), .help = "Default: CPU",
+    {"--architecture", nullptr, LKS_FLAG_CHOICE, offsetof(lks_scorer_args, architecture), .help = "Default: CPU",
      .choices = lks_architecture_names},
     {"--fold-by", "SEL", LKS_FLAG_TEXT, offsetof(lks_scorer_args, fold_by),
      .help = "With the folder of a k-fold run as MODEL, the event numbers. Default: as in training"},
@@ -264,9 +264,8 @@ static lks_status score_block(void *context, int thread, int64_t number, lks_err
     return LKS_OK;
 }
 
-static lks_status visit_block(void *context, int thread, int64_t number, lks_error *err)
+static lks_status visit_block(void *context, int thread, int64_t, lks_error *err)
 {
-    (void)number;
     const scoring *run = context;
     run->scorer->loss += run->buffers[thread].loss;
     return run->visit(run->context, &run->buffers[thread].block, err);
@@ -287,7 +286,7 @@ static lks_status take_buffers(lks_scorer *s, buffers *b, lks_error *err)
         LKS_TAKE(b->fold_rows, &s->pool, s->block_rows * s->facts->row_width + LKS_ALIGN, err);
         LKS_TAKE(b->fold_scores, &s->pool, s->block_rows * lks_model_outputs(&s->model), err);
     }
-    b->block = (lks_scored){0, 0, b->scores, s->labelled ? b->labels : NULL, label_stride, b->kept};
+    b->block = (lks_scored){0, 0, b->scores, s->labelled ? b->labels : nullptr, label_stride, b->kept};
     return LKS_OK;
 }
 

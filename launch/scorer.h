@@ -18,7 +18,7 @@ typedef struct {
 /* For a lks_flag_group whose struct is a lks_scorer_args. */
 extern const lks_flag lks_scorer_flags[];
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct lks_scorer {
     lks_dist *dist;
     lks_team team;

@@ -3,10 +3,10 @@
 #
 #   launch/setup.sh [build] [quickstart] [package] [tests] [fuzz] [checks] [arm]
 #
-# Each word adds a set of packages to those of `build`.
+# Each word adds a set of packages to those of `build`. GCC 16 and CMake 4.4 must be there already.
 set -euo pipefail
 
-packages=(gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libopenblas-openmp-dev libopenblas0
+packages=(libc6-dev make pkg-config libopenmpi-dev openmpi-bin libhdf5-dev libopenblas-openmp-dev libopenblas0
     libxml2-dev zlib1g-dev librandom123-dev libcjson-dev libcsv-dev liblzf-dev libdeflate-dev hdf5-filter-plugin
     hdf5-filter-plugin-blosc-serial libprotobuf-c-dev protobuf-c-compiler libonnx-dev)
 for set in "$@"; do
@@ -15,13 +15,13 @@ for set in "$@"; do
     quickstart) packages+=(dataset-fashion-mnist) ;;
     package) packages+=(dpkg-dev file) ;;
     tests)
-        packages+=(check dataset-fashion-mnist g++ iproute2 libonnx-testdata procps python3-h5py python3-onnx
+        packages+=(check dataset-fashion-mnist iproute2 libonnx-testdata procps python3-h5py python3-onnx
             python3-sklearn util-linux)
         ;;
-    fuzz) packages+=(clang libclang-rt-dev libomp-dev) ;;
-    arm) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
+    fuzz) packages+=(clang-22 libclang-rt-22-dev libomp-22-dev) ;;
+    arm) packages+=(clang-22 libomp-22-dev binutils-aarch64-linux-gnu libgcc-12-dev-arm64-cross libc6-dev-arm64-cross qemu-user) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.
-    checks) packages+=(clang-format clang-tidy shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
+    checks) packages+=(clang-format-22 clang-tidy-22 libomp-22-dev shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
     *)
         echo "usage: $0 [build] [quickstart] [package] [tests] [fuzz] [checks] [arm]" >&2
         exit 2
@@ -32,7 +32,7 @@ done
 if ! command -v apt-get >/dev/null; then
     cat >&2 <<'TEXT'
 This is not Debian or Ubuntu, so nothing was installed. Load or install, with their headers:
-  GCC or Clang, CMake 3.22, pkg-config, MPI (Open MPI 4), HDF5 1.10.7, OpenBLAS (its OpenMP build), libxml2, zlib,
+  GCC 16, CMake 4.4, pkg-config, MPI (Open MPI 4), HDF5 1.10.7, OpenBLAS (its OpenMP build), libxml2, zlib,
   libdeflate, liblzf, libcsv, cJSON, Random123, protobuf-c and ONNX's onnx.proto (-DONNX_PROTO=FILE);
   Check for the tests; CUDA and NCCL for GPUs.
 On a cluster that starts with something like: module load gcc cmake openmpi hdf5 openblas

@@ -52,7 +52,7 @@ static lks_status configure(const shard_args *args, const lks_words *operands, l
         return lks_fail(err, LKS_ERR_INPUT, "give the input files either before the flags or after --data");
     if (operands->count > 0)
         data.data = *operands;
-    LKS_TRY(lks_data_args_config(&data, NULL, config, err));
+    LKS_TRY(lks_data_args_config(&data, nullptr, config, err));
     if (data.inputs.count > 1 || (data.inputs.count == 1 && lks_input_name_length(data.inputs.word[0]) > 0))
         return lks_fail(err, LKS_ERR_INPUT,
                         "shards hold one input, x; train a net with named inputs from the files as they are");
@@ -102,19 +102,19 @@ static lks_status run(lks_dist *dist, const lks_words *operands, const void *arg
     return lks_dist_agree(dist, status, err);
 }
 
-static const char *const header_rules[] = {"yes", "no", NULL}, *const decimal_rules[] = {"point", "comma", NULL};
+static const char *const header_rules[] = {"yes", "no", nullptr}, *const decimal_rules[] = {"point", "comma", nullptr};
 
 static const lks_flag flags[] = {
     {"--out", "DIR", LKS_FLAG_TEXT, offsetof(shard_args, out), .help = "Gets shard-00000.h5 and on"},
     {"--shards", "N", LKS_FLAG_COUNT, offsetof(shard_args, shards), .help = "Default: as many as make 256 MiB each"},
     {"--seed", "N", LKS_FLAG_COUNT, offsetof(shard_args, seed), .help = "Of the shuffle. Default: 1"},
-    {"--task", NULL, LKS_FLAG_CHOICE, offsetof(shard_args, task), .help = "Default: from the labels",
+    {"--task", nullptr, LKS_FLAG_CHOICE, offsetof(shard_args, task), .help = "Default: from the labels",
      .choices = lks_task_names},
-    {"--header", NULL, LKS_FLAG_CHOICE, offsetof(shard_args, header),
+    {"--header", nullptr, LKS_FLAG_CHOICE, offsetof(shard_args, header),
      .help = "Whether a table's first row names its columns. Default: if it has no numbers", .choices = header_rules},
-    {"--decimal", NULL, LKS_FLAG_CHOICE, offsetof(shard_args, decimal),
+    {"--decimal", nullptr, LKS_FLAG_CHOICE, offsetof(shard_args, decimal),
      .help = "A table's decimal mark. Default: the one that it uses", .choices = decimal_rules},
-    {"--overwrite", NULL, LKS_FLAG_SWITCH, offsetof(shard_args, overwrite), .help = "Replace the shards in --out"},
+    {"--overwrite", nullptr, LKS_FLAG_SWITCH, offsetof(shard_args, overwrite), .help = "Replace the shards in --out"},
     {0}};
 
 const lks_command lks_command_shard = {

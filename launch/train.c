@@ -61,7 +61,7 @@ static lks_status share(lks_dist *dist, lks_status read, char **bytes, size_t *s
 
 static lks_status apply_options_file(training *t, const char *path, lks_error *err)
 {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     lks_status status = leads(t) ? lks_file_read(path, LKS_MAX_OPTIONS_BYTES, &bytes, &size, err) : LKS_OK;
     status = share(t->job.dist, status, &bytes, &size, err);
@@ -113,7 +113,7 @@ static lks_status claim_folder(training *t, lks_saved *saved, lks_error *err)
 static lks_status open_folder(training *t, lks_error *err)
 {
     lks_dist *dist = t->job.dist;
-    lks_saved saved = {0};
+    lks_saved saved = {};
     lks_dist_doing(dist, "opening the output folder");
     lks_status status = leads(t) ? claim_folder(t, &saved, err) : LKS_OK;
     status = share(dist, status, &saved.bytes, &saved.size, err);
@@ -128,7 +128,7 @@ static lks_status open_data(training *t, lks_error *err)
 {
     const train_args *args = t->args;
     lks_source_config files;
-    LKS_TRY(lks_data_args_config(&args->data, NULL, &files, err));
+    LKS_TRY(lks_data_args_config(&args->data, nullptr, &files, err));
     files.keep_mask = lks_layout_is_graph(t->config.options->layout);
     files.folding = t->folding;
     files.task_given = args->task > 0;
@@ -183,7 +183,7 @@ static lks_status train(training *t, lks_error *err)
     t->was_finished = lks_trainer_is_finished(t->trainer);
     bool has_work = false;
     status = lks_dist_agree(dist, leads(t) ? announce(t, &has_work, err) : LKS_OK, err);
-    t->config.saved = NULL;
+    t->config.saved = nullptr;
     lks_dist_broadcast(dist, 0, &has_work, sizeof has_work);
     return status == LKS_OK && has_work ? lks_job_run(&t->job, t->trainer, err) : status;
 }
@@ -268,29 +268,28 @@ static lks_status run_folds(lks_dist *dist, const train_args *args, lks_stop *st
         lks_path out;
         if (args->out)
             LKS_TRY(lks_fold_path(args->out, fold, "", &out, err));
-        own.out = args->out ? out.text : NULL;
+        own.out = args->out ? out.text : nullptr;
         LKS_TRY(begin_fold(dist, args, fold, stop, err));
         LKS_TRY(run_one(dist, &own, (lks_folding){args->fold_by, (int)args->folds, fold},
-                        args->overwrite && !args->fold && fold == 0 ? args->out : NULL, stop, err));
+                        args->overwrite && !args->fold && fold == 0 ? args->out : nullptr, stop, err));
     }
     if (lks_dist_rank(dist) == 0 && !args->fold && !args->dry_run)
         lks_say("\nAll folds are trained. Give predict and evaluate the folder, %s, as the model.\n", args->out);
     return LKS_OK;
 }
 
-static lks_status run(lks_dist *dist, const lks_words *operands, const void *untyped, lks_error *err)
+static lks_status run(lks_dist *dist, const lks_words *, const void *untyped, lks_error *err)
 {
-    (void)operands;
     const train_args *args = untyped;
     lks_stop stop = lks_stop_plan(args->time_limit);
     if (args->folds || args->fold_by || args->fold)
         return run_folds(dist, args, &stop, err);
-    return run_one(dist, args, (lks_folding){0}, NULL, &stop, err);
+    return run_one(dist, args, (lks_folding){}, nullptr, &stop, err);
 }
 
 #define FIELD(name) offsetof(train_args, name)
 
-static const char *const validators[] = {"all", "rank0", NULL};
+static const char *const validators[] = {"all", "rank0", nullptr};
 
 static const lks_flag training_flags[] = {
     {"--options", "STRING", LKS_FLAG_REPEATED, FIELD(options),
@@ -298,11 +297,11 @@ static const lks_flag training_flags[] = {
     {"--options-file", "FILE", LKS_FLAG_REPEATED, FIELD(options), .help = "The same, with line breaks and # comments"},
     {"--out", "DIR", LKS_FLAG_TEXT, FIELD(out),
      .help = "Gets best.xml, history.csv, summary.json, report.html and state.h5. A run saved there is resumed"},
-    {"--task", NULL, LKS_FLAG_CHOICE, FIELD(task), .help = "Default: from the labels' type and count",
+    {"--task", nullptr, LKS_FLAG_CHOICE, FIELD(task), .help = "Default: from the labels' type and count",
      .choices = lks_task_names},
     {"--validation", "FILE...", LKS_FLAG_LIST, FIELD(validation),
      .help = "Validation files, in place of ValidationSize; with --class, as NAME=GLOB"},
-    {"--validate-on", NULL, LKS_FLAG_CHOICE, FIELD(validate_on),
+    {"--validate-on", nullptr, LKS_FLAG_CHOICE, FIELD(validate_on),
      .help = "Which ranks run the validation events. Default: all", .choices = validators},
     {"--init", "MODEL", LKS_FLAG_TEXT, FIELD(init),
      .help = "Start from this XML's weights; its layout and transforms become the defaults"},
@@ -311,8 +310,9 @@ static const lks_flag training_flags[] = {
     {"--fold-by", "SEL", LKS_FLAG_TEXT, FIELD(fold_by),
      .help = "The event numbers; an event's fold is its number modulo K"},
     {"--fold", "I", LKS_FLAG_TEXT, FIELD(fold), .help = "Train only this fold, from 0, as one job of an array does"},
-    {"--dry-run", NULL, LKS_FLAG_SWITCH, FIELD(dry_run), .help = "Check everything, print the summary, and stop"},
-    {"--overwrite", NULL, LKS_FLAG_SWITCH, FIELD(overwrite), .help = "Replace the run in --out instead of resuming it"},
+    {"--dry-run", nullptr, LKS_FLAG_SWITCH, FIELD(dry_run), .help = "Check everything, print the summary, and stop"},
+    {"--overwrite", nullptr, LKS_FLAG_SWITCH, FIELD(overwrite),
+     .help = "Replace the run in --out instead of resuming it"},
     {"--time-limit", "SECONDS", LKS_FLAG_SECONDS, FIELD(time_limit),
      .help = "Save and exit 75 before this, such as 90, 15m or 1:30:00. Default: SLURM's limit"},
     {"--checkpoint-every", "SECONDS", LKS_FLAG_SECONDS, FIELD(checkpoint_every),

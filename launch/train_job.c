@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* A guess for the first save, on a slow file system. */
-static const double SAVE_SECONDS_PER_PARAMETER = 5e-7;
+static constexpr double SAVE_SECONDS_PER_PARAMETER = 5e-7;
 
 static void reading(void *context, const char *activity, int64_t done, int64_t total)
 {
@@ -107,7 +107,7 @@ static void rested(void *context, const lks_trainer *trainer)
 static void phase_ended(void *context, const lks_trainer *trainer)
 {
     lks_error reported_later;
-    await_saver(context, &reported_later);
+    (void)await_saver(context, &reported_later);
     if (may_print(context))
         lks_display_phase_end(trainer);
 }
@@ -129,7 +129,7 @@ static lks_status save_at_end(lks_job *job, const lks_trainer *trainer, lks_outc
 /* Collective. All else is saved by now, so a failure costs only the report. */
 static void report(lks_job *job, lks_trainer *trainer)
 {
-    lks_findings findings = {0};
+    lks_findings findings = {};
     lks_error why;
     lks_status status = lks_trainer_review(trainer, &findings, &why);
     if (status == LKS_OK && job->folder)

@@ -9,7 +9,7 @@
 const char *lks_stop_cause(bool can_save)
 {
     const lks_listener *listener = &lks_audience_here()->listener;
-    return listener->stop ? listener->stop(listener->context, can_save) : NULL;
+    return listener->stop ? listener->stop(listener->context, can_save) : nullptr;
 }
 
 lks_stop lks_stop_plan(double limit)
@@ -17,7 +17,7 @@ lks_stop lks_stop_plan(double limit)
     double started = lks_audience_here()->began;
     const char *job_end = getenv("SLURM_JOB_END_TIME");
     double end = limit > 0 ? started + limit : INFINITY;
-    double job_left = job_end ? strtod(job_end, NULL) - (double)time(NULL) : 0;
+    double job_left = job_end ? strtod(job_end, nullptr) - (double)time(nullptr) : 0;
     /* An end that has passed is stale: the job was extended, or this is a later shell. */
     if (job_left > 0)
         end = fmin(end, lks_now() + job_left - 1);

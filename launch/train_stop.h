@@ -3,8 +3,6 @@
 #define LKS_LAUNCH_TRAIN_STOP_H
 #include "core/status.h"
 
-#include <stdbool.h>
-
 /* Asks the audience; NULL to go on. */
 const char *lks_stop_cause(bool can_save);
 

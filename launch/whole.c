@@ -25,7 +25,7 @@ static void close_dataset(whole_run *r)
 static void settle_shape(whole_run *r, lks_onnx_input *input)
 {
     hsize_t dim[H5S_MAX_RANK];
-    int rank = H5Sget_simple_extent_dims(r->space, dim, NULL);
+    int rank = H5Sget_simple_extent_dims(r->space, dim, nullptr);
     if (rank < 0 || rank > LKS_MAX_RANK || (input->rank != LKS_ANY_RANK && rank != input->rank))
         lks_scope_refuse(&r->scope, "%s: dataset %s has %d axes, but the model takes %s%d", r->data, input->name, rank,
                          input->rank < 0 ? "at most " : "", input->rank < 0 ? LKS_MAX_RANK : input->rank);
@@ -69,7 +69,7 @@ static void write_output(whole_run *r, const lks_tape_port *port, const float *v
     hsize_t dim[LKS_MAX_RANK];
     for (int axis = 0; axis < port->tensor.rank; axis++)
         dim[axis] = (hsize_t)port->tensor.dim[axis];
-    r->space = H5Screate_simple(port->tensor.rank, dim, NULL);
+    r->space = H5Screate_simple(port->tensor.rank, dim, nullptr);
     hid_t links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, true);
     r->dataset = H5Dcreate2(r->writer.file, port->name, port->tensor.integral ? H5T_NATIVE_INT64 : H5T_NATIVE_FLOAT,

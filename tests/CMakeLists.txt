@@ -6,7 +6,7 @@ target_compile_definitions(lks_test_support PUBLIC
 
 # Each FOLDER/test_NAME.c is one program, and the test FOLDER_NAME.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  core/test_*.c kernels/test_*.c dist/test_*.c io/test_*.c launch/test_*.c)
+  core/test_*.c kernels/test_*.c dist/test_*.c io/test_*.c launch/test_*.c released/test_*.c)
 foreach(source ${suites})
   string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
   add_executable(${name} ${source})
@@ -22,6 +22,6 @@ add_test(NAME distinct_symbols COMMAND sh -c "nm -g --defined-only \"$@\" | awk 
 # Folders that need more than that say so themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
-  get_filename_component(folder ${list} DIRECTORY)
+  cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()

@@ -1,7 +1,8 @@
 # The kernels and their tests alone, which need neither MPI nor HDF5. See ./run.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(lockstep_kernels C)
-get_filename_component(root ../.. ABSOLUTE)
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+set(CMAKE_C_STANDARD 23)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-O2 -Wall -Wextra -Wno-missing-field-initializers -Werror)
 include_directories(${root})

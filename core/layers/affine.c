@@ -11,8 +11,8 @@ static bool slope_needs_input(lks_activation activation)
 
 void lks_affine_declare(lks_node *node, int64_t outputs, int64_t inputs)
 {
-    node->param[LKS_PARAM_WEIGHTS] = (lks_param){"weights", "Weights", LKS_ROLE_WEIGHT, outputs, inputs, NULL};
-    node->param[LKS_PARAM_BIASES] = (lks_param){"biases", "Biases", LKS_ROLE_SHIFT, outputs, 1, NULL};
+    node->param[LKS_PARAM_WEIGHTS] = (lks_param){"weights", "Weights", LKS_ROLE_WEIGHT, outputs, inputs, nullptr};
+    node->param[LKS_PARAM_BIASES] = (lks_param){"biases", "Biases", LKS_ROLE_SHIFT, outputs, 1, nullptr};
     node->param_count = 2;
 }
 

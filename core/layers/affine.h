@@ -4,9 +4,7 @@
 #include "core/builder.h"
 
 #define LKS_ACTIVATION_ATTR                                                                                            \
-    {                                                                                                                  \
-        "ActivationFunction", LKS_ATTR_WORD, false, 0, LKS_ACTIVATION_COUNT - 1, LKS_TANH, lks_activation_names        \
-    }
+    {"ActivationFunction", LKS_ATTR_WORD, false, 0, LKS_ACTIVATION_COUNT - 1, LKS_TANH, lks_activation_names}
 
 void lks_affine_declare(lks_node *node, int64_t outputs, int64_t inputs);
 /* `channels` is the storage order of the values that one output sums over. Blocks go by their parameters' places. */

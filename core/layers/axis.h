@@ -3,10 +3,7 @@
 #define LKS_CORE_LAYERS_AXIS_H
 #include "core/builder.h"
 
-#define LKS_AXIS_ATTR                                                                                                  \
-    {                                                                                                                  \
-        "Axis", LKS_ATTR_INTEGER, true, -LKS_MAX_AXES, LKS_MAX_AXES - 1, 0, NULL                                       \
-    }
+#define LKS_AXIS_ATTR {"Axis", LKS_ATTR_INTEGER, true, -LKS_MAX_AXES, LKS_MAX_AXES - 1, 0, nullptr}
 
 /* Checks the node's axis against a shape of `axes` axes, and leaves it counted from the front. */
 lks_status lks_settle_axis(lks_node *node, int attr, int axes, lks_error *err);

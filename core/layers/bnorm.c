@@ -4,8 +4,8 @@
 #include "core/maths/norm.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Momentum", LKS_ATTR_REAL, false, -1, 1, -1, NULL},
-                                  {"Epsilon", LKS_ATTR_REAL, false, 1e-30, 1e30, 1e-4, NULL}};
+static const lks_attr schema[] = {{"Momentum", LKS_ATTR_REAL, false, -1, 1, -1, nullptr},
+                                  {"Epsilon", LKS_ATTR_REAL, false, 1e-30, 1e30, 1e-4, nullptr}};
 
 static int64_t entries(lks_shape shape)
 {
@@ -20,10 +20,11 @@ static lks_status infer(lks_node *node, lks_error *err)
         return lks_fail(err, LKS_ERR_INPUT, "its input has padded rows and shape %s, but then it needs rows x features",
                         lks_shape_format(node->shape).text);
     int64_t count = entries(node->shape);
-    node->param[LKS_PARAM_MEAN] = (lks_param){"mean", "Training-mu", LKS_ROLE_MEAN, 1, count, NULL};
-    node->param[LKS_PARAM_VARIANCE] = (lks_param){"variance", "Training-variance", LKS_ROLE_VARIANCE, 1, count, NULL};
-    node->param[LKS_PARAM_GAMMA] = (lks_param){"gamma", "Gamma", LKS_ROLE_SCALE, 1, count, NULL};
-    node->param[LKS_PARAM_BETA] = (lks_param){"beta", "Beta", LKS_ROLE_SHIFT, 1, count, NULL};
+    node->param[LKS_PARAM_MEAN] = (lks_param){"mean", "Training-mu", LKS_ROLE_MEAN, 1, count, nullptr};
+    node->param[LKS_PARAM_VARIANCE] =
+        (lks_param){"variance", "Training-variance", LKS_ROLE_VARIANCE, 1, count, nullptr};
+    node->param[LKS_PARAM_GAMMA] = (lks_param){"gamma", "Gamma", LKS_ROLE_SCALE, 1, count, nullptr};
+    node->param[LKS_PARAM_BETA] = (lks_param){"beta", "Beta", LKS_ROLE_SHIFT, 1, count, nullptr};
     node->param_count = 4;
     return LKS_OK;
 }

@@ -3,7 +3,7 @@
 #include "core/layers/window.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, NULL},
+static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, nullptr},
                                   LKS_WINDOW_ATTRS,
                                   LKS_WINDOW_ATTR("PaddingHeight", 0),
                                   LKS_WINDOW_ATTR("PaddingWidth", 0),

@@ -4,12 +4,11 @@
 #include "core/layers/tied.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, NULL},
+static const lks_attr schema[] = {{"Width", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, nullptr},
                                   LKS_ACTIVATION_ATTR};
 
-static lks_status infer(lks_node *node, lks_error *err)
+static lks_status infer(lks_node *node, lks_error *)
 {
-    (void)err;
     node->shape = node->input_shape[0];
     int64_t *last = &node->shape.dim[node->shape.axes - 1];
     lks_affine_declare(node, lks_attr_int(node, LKS_DENSE_WIDTH), *last);

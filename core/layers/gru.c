@@ -8,7 +8,7 @@
 enum { CANDIDATE, RESET, UPDATE, STATE_SHARE, SLOT_COUNT };
 enum { STATE_RESET, STATE_UPDATE, STATE_CANDIDATE, GATE_COUNT };
 
-static const lks_attr schema[] = {LKS_RECURRENT_ATTRS, {"ResetGateAfter", LKS_ATTR_INTEGER, false, 0, 1, 0, NULL}};
+static const lks_attr schema[] = {LKS_RECURRENT_ATTRS, {"ResetGateAfter", LKS_ATTR_INTEGER, false, 0, 1, 0, nullptr}};
 /* TMVA writes all input weights, then all state weights, under tags that name them gate by gate. */
 static const lks_gate_param params[] = {
     {"reset.input_weights", "ResetWeights", LKS_FROM_INPUT, RESET},

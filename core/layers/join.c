@@ -111,5 +111,5 @@ const lks_layer lks_layer_concat = {"CONCAT",     "ConcatLayer", schema,        
                                     infer_concat, place_beside,  forward_beside, backward_beside};
 const lks_layer lks_layer_stack = {"STACK",     "StackLayer", schema,         LKS_COUNT(schema), LKS_MAX_INPUTS,
                                    infer_stack, place_beside, forward_beside, backward_beside};
-const lks_layer lks_layer_add = {"ADD",     "AddLayer", NULL,        0,           LKS_MAX_INPUTS,
+const lks_layer lks_layer_add = {"ADD",     "AddLayer", nullptr,     0,           LKS_MAX_INPUTS,
                                  infer_add, place_add,  forward_add, backward_add};

@@ -5,7 +5,7 @@ enum { GATES, STATES, ZERO };
 /* Axes of length 1 do not change the order of the values. */
 static lks_shape squeezed(lks_shape shape)
 {
-    lks_shape out = {0};
+    lks_shape out = {};
     for (int axis = 0; axis < shape.axes; axis++) {
         if (shape.dim[axis] != 1)
             out.dim[out.axes++] = shape.dim[axis];
@@ -33,7 +33,7 @@ lks_status lks_recurrent_infer(lks_node *node, const lks_gate_param *params, int
     for (int p = 0; p < node->param_count; p++) {
         const int64_t columns[] = {[LKS_FROM_INPUT] = needed.dim[1], [LKS_FROM_STATE] = size, [LKS_GATE_BIAS] = 1};
         lks_role role = params[p].block == LKS_GATE_BIAS ? LKS_ROLE_SHIFT : LKS_ROLE_RECURRENT;
-        node->param[p] = (lks_param){params[p].name, params[p].tag, role, size, columns[params[p].block], NULL};
+        node->param[p] = (lks_param){params[p].name, params[p].tag, role, size, columns[params[p].block], nullptr};
     }
     return LKS_OK;
 }

@@ -5,12 +5,12 @@
 #include "core/builder.h"
 
 #define LKS_RECURRENT_ATTRS                                                                                            \
-    {"StateSize", LKS_ATTR_INTEGER, true, 1, 1 << 14, 0, NULL},                                                        \
-        {"InputSize", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, NULL},                                       \
-        {"TimeSteps", LKS_ATTR_INTEGER, true, 1, LKS_MAX_TIME_STEPS, 0, NULL},                                         \
-        {"RememberState", LKS_ATTR_INTEGER, false, 0, 1, 0, NULL},                                                     \
+    {"StateSize", LKS_ATTR_INTEGER, true, 1, 1 << 14, 0, nullptr},                                                     \
+        {"InputSize", LKS_ATTR_INTEGER, true, 1, LKS_MAX_EVENT_VALUES, 0, nullptr},                                    \
+        {"TimeSteps", LKS_ATTR_INTEGER, true, 1, LKS_MAX_TIME_STEPS, 0, nullptr},                                      \
+        {"RememberState", LKS_ATTR_INTEGER, false, 0, 1, 0, nullptr},                                                  \
     {                                                                                                                  \
-        "ReturnSequence", LKS_ATTR_INTEGER, false, 0, 1, 0, NULL                                                       \
+        "ReturnSequence", LKS_ATTR_INTEGER, false, 0, 1, 0, nullptr                                                    \
     }
 
 /* A layer's blocks of weights. */

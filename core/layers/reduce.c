@@ -2,7 +2,7 @@
 #include "core/layers/axis.h"
 #include "core/util.h"
 
-static const char *const keep_word[] = {"DROP", "KEEP", NULL};
+static const char *const keep_word[] = {"DROP", "KEEP", nullptr};
 static const lks_attr schema[] = {
     {"Reduction", LKS_ATTR_WORD, true, 0, LKS_REDUCTION_COUNT - 1, 0, lks_reduction_names},
     LKS_AXIS_ATTR,

@@ -2,10 +2,10 @@
 #include "core/builder.h"
 #include "core/util.h"
 
-static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
-                                  {"Height", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
-                                  {"Width", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, NULL},
-                                  {"Flattening", LKS_ATTR_INTEGER, false, 0, 1, 0, NULL}};
+static const lks_attr schema[] = {{"Depth", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, nullptr},
+                                  {"Height", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, nullptr},
+                                  {"Width", LKS_ATTR_INTEGER, false, 0, LKS_MAX_EVENT_VALUES, 0, nullptr},
+                                  {"Flattening", LKS_ATTR_INTEGER, false, 0, 1, 0, nullptr}};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {
@@ -25,22 +25,18 @@ static lks_status infer(lks_node *node, lks_error *err)
     return LKS_OK;
 }
 
-static void place(lks_builder *b, const lks_node *node)
+static void place(lks_builder *b, const lks_node *)
 {
-    (void)node;
     b->site->out_form = b->site->in_form[0];
 }
 
-static void forward(lks_builder *b, const lks_node *node)
+static void forward(lks_builder *b, const lks_node *)
 {
-    (void)node;
     b->site->out = b->site->in[0];
 }
 
-static void backward(lks_builder *b, const lks_node *node)
+static void backward(lks_builder *, const lks_node *)
 {
-    (void)b;
-    (void)node;
 }
 
 const lks_layer lks_layer_reshape = {"RESHAPE", "ReshapeLayer", schema,  LKS_COUNT(schema), 1,

@@ -4,8 +4,8 @@
 
 static const lks_attr schema[] = {
     LKS_AXIS_ATTR,
-    {"Start", LKS_ATTR_INTEGER, true, -LKS_MAX_EVENT_VALUES, LKS_MAX_EVENT_VALUES, 0, NULL},
-    {"Stop", LKS_ATTR_INTEGER, true, -LKS_MAX_EVENT_VALUES, LKS_MAX_EVENT_VALUES, 0, NULL}};
+    {"Start", LKS_ATTR_INTEGER, true, -LKS_MAX_EVENT_VALUES, LKS_MAX_EVENT_VALUES, 0, nullptr},
+    {"Stop", LKS_ATTR_INTEGER, true, -LKS_MAX_EVENT_VALUES, LKS_MAX_EVENT_VALUES, 0, nullptr}};
 
 static lks_status infer(lks_node *node, lks_error *err)
 {

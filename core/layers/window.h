@@ -4,10 +4,7 @@
 #include "core/builder.h"
 
 enum { LKS_MAX_WINDOW = 4096 };
-#define LKS_WINDOW_ATTR(name, min)                                                                                     \
-    {                                                                                                                  \
-        name, LKS_ATTR_INTEGER, true, min, LKS_MAX_WINDOW, 0, NULL                                                     \
-    }
+#define LKS_WINDOW_ATTR(name, min) {name, LKS_ATTR_INTEGER, true, min, LKS_MAX_WINDOW, 0, nullptr}
 #define LKS_WINDOW_ATTRS                                                                                               \
     LKS_WINDOW_ATTR("FilterHeight", 1), LKS_WINDOW_ATTR("FilterWidth", 1), LKS_WINDOW_ATTR("StrideRows", 1),           \
         LKS_WINDOW_ATTR("StrideCols", 1)

@@ -5,8 +5,6 @@
 #include "core/maths/real.h"
 #include "core/optimizer.h"
 
-#include <stdbool.h>
-
 /* An avalanche of 32 bits, in place. A macro, so that it serves integer vectors too. The step's key comes from Philox,
  * which would cost as much as a narrow layer's products if it ran for every value. */
 #define LKS_SCRAMBLE(x) ((x) ^= (x) >> 16, (x) *= 0x85ebca6bU, (x) ^= (x) >> 13, (x) *= 0xc2b2ae35U, (x) ^= (x) >> 16)

@@ -51,7 +51,7 @@ static lks_status expand_phase(lks_options *options, int place, const lks_model 
         return lks_fail(err, LKS_ERR_INPUT, "Pretrain=All makes more than %d phases", LKS_MAX_PHASES);
     lks_phase *phase = &options->phase[place];
     free(phase->dropout);
-    phase->dropout = NULL;
+    phase->dropout = nullptr;
     memmove(phase + count, phase + 1, (size_t)(options->phase_count - place - 1) * sizeof *phase);
     options->phase_count += count - 1;
     for (int i = 0; i < count; i++) {

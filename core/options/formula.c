@@ -2,7 +2,6 @@
 #include "core/options/formula.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -95,7 +94,7 @@ static bool take_operand(machine *m)
     operand next = {m->n, false};
     size_t length = 1;
     if (c != 'N' && c != 'n') {
-        char *end = NULL;
+        char *end = nullptr;
         next.value = strtod(m->at, &end);
         length = (size_t)(end - m->at);
         if (length == 0 || length > strspn(m->at, "0123456789.eE+-"))
@@ -113,7 +112,7 @@ static bool take_operator(machine *m)
     char c = *m->at;
     if (c == '^' || (c == '*' && m->at[1] == '*'))
         return push(m, '^', c == '^' ? 1 : 2);
-    if (strchr("+-*/", c) != NULL) {
+    if (strchr("+-*/", c) != nullptr) {
         settle(m, rank(c));
         return push(m, c, 1);
     }

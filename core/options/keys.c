@@ -9,23 +9,23 @@
 
 const lks_key *lks_key_find(const lks_key *keys, const char *name)
 {
-    for (; keys->name != NULL; keys++)
+    for (; keys->name != nullptr; keys++)
         if (strcasecmp(keys->name, name) == 0)
             return keys;
-    return NULL;
+    return nullptr;
 }
 
 static lks_status refuse_name(const lks_key *keys, const char *name, lks_error *err)
 {
     bool in_strategy = keys == lks_strategy_keys;
     const lks_key *misplaced = lks_key_find(in_strategy ? lks_option_keys : lks_strategy_keys, name);
-    if (misplaced != NULL && in_strategy)
+    if (misplaced != nullptr && in_strategy)
         return lks_fail(err, LKS_ERR_INPUT, "%s is an option of its own; put a colon before it", misplaced->name);
-    if (misplaced != NULL)
+    if (misplaced != nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "%s belongs inside TrainingStrategy, whose keys are separated by commas",
                         misplaced->name);
-    const char *names[LKS_MAX_KEYS + 1] = {0};
-    for (int i = 0; keys[i].name != NULL; i++)
+    const char *names[LKS_MAX_KEYS + 1] = {};
+    for (int i = 0; keys[i].name != nullptr; i++)
         names[i] = keys[i].name;
     return lks_fail(err, LKS_ERR_INPUT, "unknown %s \"%.80s\"; did you mean %s?", in_strategy ? "key" : "option", name,
                     lks_word_nearest(name, names));
@@ -35,7 +35,7 @@ static lks_status refuse_name(const lks_key *keys, const char *name, lks_error *
 static const char *key_at_end(const lks_key *keys, const char *text, size_t length)
 {
     const char *longest = "";
-    for (; keys->name != NULL; keys++) {
+    for (; keys->name != nullptr; keys++) {
         size_t size = strlen(keys->name);
         if (size <= length && size > strlen(longest) && strncasecmp(text + length - size, keys->name, size) == 0)
             longest = keys->name;
@@ -61,18 +61,18 @@ lks_status lks_key_split(const lks_key *keys, char *item, const lks_key **key, c
     *value = item;
     const char *name = strsep(value, "=");
     *key = lks_key_find(keys, name);
-    if (*key == NULL)
+    if (*key == nullptr)
         return refuse_name(keys, name, err);
-    if (*value != NULL && strchr(*value, '=') != NULL && strcmp((*key)->name, "TrainingStrategy") != 0)
+    if (*value != nullptr && strchr(*value, '=') != nullptr && strcmp((*key)->name, "TrainingStrategy") != 0)
         return refuse_run_on((*key)->name, *value, err);
     return LKS_OK;
 }
 
 static lks_status read_switch(const lks_key *key, const char *value, bool *field, lks_error *err)
 {
-    static const char *const truths[] = {"False", "True", "F", "T", "0", "1", "kFALSE", "kTRUE", NULL};
+    static const char *const truths[] = {"False", "True", "F", "T", "0", "1", "kFALSE", "kTRUE", nullptr};
     int index = 0;
-    LKS_TRY(lks_word_choose("value", value, key->words != NULL ? key->words : truths, &index, err));
+    LKS_TRY(lks_word_choose("value", value, key->words != nullptr ? key->words : truths, &index, err));
     *field = index % 2 == 1;
     return LKS_OK;
 }
@@ -83,7 +83,7 @@ static lks_status read_value(const lks_key *key, void *settings, char *value, lk
     double number = 0;
     if (key->type == LKS_KEY_DEAD)
         return LKS_OK;
-    if (value == NULL || (*value == '\0' && key->type != LKS_KEY_CUSTOM))
+    if (value == nullptr || (*value == '\0' && key->type != LKS_KEY_CUSTOM))
         return lks_fail(err, LKS_ERR_INPUT, "a value is missing");
     switch (key->type) {
     case LKS_KEY_REAL:
@@ -114,9 +114,9 @@ lks_status lks_key_read(const lks_key *key, void *settings, char *value, lks_err
 
 lks_status lks_keys_reset(const lks_key *keys, void *settings, lks_error *err)
 {
-    for (; keys->name != NULL; keys++) {
+    for (; keys->name != nullptr; keys++) {
         char value[256];
-        if (keys->fallback == NULL)
+        if (keys->fallback == nullptr)
             continue;
         snprintf(value, sizeof value, "%s", keys->fallback);
         LKS_TRY(lks_key_read(keys, settings, value, err));
@@ -128,7 +128,7 @@ static void print_value(const lks_key *key, const void *settings, FILE *out)
 {
     static const char *const truths[] = {"False", "True"};
     const void *field = (const char *)settings + key->offset;
-    if (key->print != NULL)
+    if (key->print != nullptr)
         key->print(settings, out);
     else if (key->type == LKS_KEY_REAL || key->type == LKS_KEY_FRACTION)
         fputs(lks_number_format(*(const double *)field).text, out);
@@ -137,7 +137,7 @@ static void print_value(const lks_key *key, const void *settings, FILE *out)
     else if (key->type == LKS_KEY_WORD)
         fputs(key->words[*(const int *)field], out);
     else if (key->type == LKS_KEY_SWITCH)
-        fputs((key->words != NULL ? key->words : truths)[*(const bool *)field], out);
+        fputs((key->words != nullptr ? key->words : truths)[*(const bool *)field], out);
 }
 
 lks_status lks_key_text(const lks_key *key, const void *settings, char **text, lks_error *err)

@@ -3,7 +3,6 @@
 #define LKS_CORE_OPTIONS_KEYS_H
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 

@@ -32,7 +32,7 @@ static const lks_layer *find_layer(const char *keyword)
     for (int i = 0; i < lks_layer_count(); i++)
         if (strcasecmp(keyword, lks_layer_at(i)->keyword) == 0)
             return lks_layer_at(i);
-    return NULL;
+    return nullptr;
 }
 
 /* A field such as TANHDENSE is the end of one layer and the start of the next. */
@@ -49,12 +49,12 @@ static lks_status refuse_run_on(const char *field, lks_error *err)
 
 static bool is_word(const char *field)
 {
-    return isalpha((unsigned char)field[0]) && isalpha((unsigned char)field[1]) && strchr(field, '(') == NULL;
+    return isalpha((unsigned char)field[0]) && isalpha((unsigned char)field[1]) && strchr(field, '(') == nullptr;
 }
 
 static lks_status refuse_first_word(const char *field, lks_error *err)
 {
-    const char *words[MAX_WORDS] = {0};
+    const char *words[MAX_WORDS] = {};
     int count = 0;
     for (int i = 0; i < lks_layer_count(); i++)
         words[count++] = lks_layer_at(i)->keyword;
@@ -75,7 +75,7 @@ static lks_status read_word(const lks_attr *rule, const char *field, double *att
 /* @name or <name. */
 static lks_status read_link(entry *e, const char *field, lks_error *err)
 {
-    if (field[0] == '@' && e->name != NULL)
+    if (field[0] == '@' && e->name != nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" is a second name; is a comma missing?", field);
     if (field[0] == '<' && e->source_count == LKS_MAX_INPUTS)
         return lks_fail(err, LKS_ERR_INPUT, "it may have at most %d inputs", LKS_MAX_INPUTS);
@@ -87,7 +87,7 @@ static lks_status read_link(entry *e, const char *field, lks_error *err)
 static lks_status read_dense_field(entry *e, const char *field, lks_error *err)
 {
     bool word = is_word(field);
-    if (word ? e->activation_given : e->width != NULL)
+    if (word ? e->activation_given : e->width != nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" is a second %s; is a comma missing?", field,
                         word ? "activation" : "width");
     if (word) {
@@ -114,7 +114,7 @@ static lks_status read_field(entry *e, int position, const char *field, lks_erro
         return read_dense_field(e, field, err);
     if (e->layer == &lks_layer_reshape && is_word(field)) {
         e->attr[LKS_RESHAPE_FLAT] = 1;
-        return lks_word_choose("word", field, (const char *const[]){"FLAT", NULL}, &position, err);
+        return lks_word_choose("word", field, (const char *const[]){"FLAT", nullptr}, &position, err);
     }
     if (position >= e->layer->attr_count)
         return refuse_field_count(e->layer, "many", err);
@@ -133,10 +133,10 @@ static lks_status read_field(entry *e, int position, const char *field, lks_erro
 static lks_status read_entry(entry *e, char *text, lks_error *err)
 {
     char *field = lks_text_next(&text, "|");
-    if (field == NULL)
+    if (field == nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "it is empty");
     e->layer = find_layer(field);
-    if (e->layer != NULL) {
+    if (e->layer != nullptr) {
         field = lks_text_next(&text, "|");
     } else if (is_word(field) && lks_word_find(field, lks_activation_names) < 0) {
         LKS_TRY(refuse_run_on(field, err));
@@ -147,7 +147,7 @@ static lks_status read_entry(entry *e, char *text, lks_error *err)
     for (int i = 0; i < e->layer->attr_count; i++)
         e->attr[i] = e->layer->schema[i].fallback;
     int given = 0;
-    for (; field != NULL; field = lks_text_next(&text, "|"))
+    for (; field != nullptr; field = lks_text_next(&text, "|"))
         LKS_TRY(field[0] == '@' || field[0] == '<' ? read_link(e, field, err) : read_field(e, given++, field, err));
     if (e->layer != &lks_layer_dense && given < e->layer->attr_count && e->layer->schema[given].required)
         return refuse_field_count(e->layer, "few", err);
@@ -164,17 +164,17 @@ static void free_layout(layout *l)
 static lks_status read_layout(const char *text, layout *l, lks_error *err)
 {
     *l = (layout){strdup(text), calloc(LKS_MAX_LAYERS, sizeof *l->entry), 0};
-    if (l->text == NULL || l->entry == NULL)
+    if (l->text == nullptr || l->entry == nullptr)
         return lks_out_of_memory(err);
     char *rest = l->text;
-    for (char *part; (part = lks_text_next(&rest, ",")) != NULL; l->count++) {
+    for (char *part; (part = lks_text_next(&rest, ",")) != nullptr; l->count++) {
         if (l->count == LKS_MAX_LAYERS)
             return lks_fail(err, LKS_ERR_INPUT, "a net may have at most %d layers", LKS_MAX_LAYERS);
         entry *e = &l->entry[l->count];
         lks_status status = read_entry(e, part, err);
         if (status != LKS_OK) {
-            lks_error_prefix(err, e->layer != NULL ? "layer %d (%s)" : "layer %d", l->count,
-                             e->layer != NULL ? e->layer->keyword : "");
+            lks_error_prefix(err, e->layer != nullptr ? "layer %d (%s)" : "layer %d", l->count,
+                             e->layer != nullptr ? e->layer->keyword : "");
             return status;
         }
     }
@@ -259,7 +259,7 @@ static lks_status settle_input(lks_options *options, const layout *l, lks_shape 
 static lks_status settle_width(entry *e, const lks_model *model, lks_error *err)
 {
     double width = 0;
-    if (e->width != NULL)
+    if (e->width != nullptr)
         LKS_TRY(lks_formula_evaluate(e->width, model->variables.count, &width, err));
     if (width != 0 && !(width >= 1 && width <= LKS_MAX_EVENT_VALUES))
         return lks_fail(err, LKS_ERR_INPUT, "the width \"%.80s\" comes to %.12g, but must be from 1 to %d", e->width,
@@ -276,7 +276,7 @@ static lks_status link_entry(const entry *e, lks_net *net, lks_error *err)
     for (int i = 0; i < sources.count && status == LKS_OK; i++)
         status = lks_net_find(net, e->source[i], &sources.index[i], err);
     if (status == LKS_OK) {
-        LKS_TRY(lks_net_add(net, e->layer, e->attr, sources.count > 0 ? &sources : NULL, err));
+        LKS_TRY(lks_net_add(net, e->layer, e->attr, sources.count > 0 ? &sources : nullptr, err));
         status = e->name ? lks_net_name_last(net, e->name, err) : LKS_OK;
     }
     if (status != LKS_OK)

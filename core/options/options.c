@@ -13,12 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double LARGEST_EXACT_WHOLE = 9007199254740991.0;
+static constexpr double LARGEST_EXACT_WHOLE = 9007199254740991.0;
 
 static lks_status replace(char **field, const char *value, lks_error *err)
 {
     char *copy = strdup(value);
-    if (copy == NULL)
+    if (copy == nullptr)
         return lks_out_of_memory(err);
     free(*field);
     *field = copy;
@@ -38,7 +38,7 @@ static void print_layout(const void *settings, FILE *out)
 
 static lks_status read_transforms(void *settings, char *value, lks_error *err)
 {
-    LKS_TRY(lks_var_transform_read(value, NULL, err));
+    LKS_TRY(lks_var_transform_read(value, nullptr, err));
     return replace(&((lks_options *)settings)->transforms, value, err);
 }
 
@@ -49,10 +49,10 @@ static void print_transforms(const void *settings, FILE *out)
 
 static lks_status read_input(void *settings, char *value, lks_error *err)
 {
-    lks_shape shape = {0};
+    lks_shape shape = {};
     double size = 1;
     bool all_zero = true;
-    for (char *field; (field = lks_text_next(&value, "|")) != NULL;) {
+    for (char *field; (field = lks_text_next(&value, "|")) != nullptr;) {
         double length = 0;
         if (shape.axes == LKS_MAX_AXES)
             return lks_fail(err, LKS_ERR_INPUT, "it takes at most three sizes: depth|height|width");
@@ -66,7 +66,7 @@ static lks_status read_input(void *settings, char *value, lks_error *err)
     if (!all_zero)
         shape = lks_shape_as_image(shape);
     ((lks_options *)settings)->input =
-        all_zero ? (lks_shape){0} : lks_shape_from_image(shape.dim[0], shape.dim[1], shape.dim[2]);
+        all_zero ? (lks_shape){} : lks_shape_from_image(shape.dim[0], shape.dim[1], shape.dim[2]);
     return LKS_OK;
 }
 
@@ -110,7 +110,7 @@ static lks_status read_validation(void *settings, char *value, lks_error *err)
 {
     lks_options *options = settings;
     char *percent = strchr(value, '%');
-    bool is_percent = percent != NULL && percent[1] == '\0';
+    bool is_percent = percent != nullptr && percent[1] == '\0';
     double size = 0;
     if (is_percent)
         *percent = '\0';
@@ -134,7 +134,7 @@ static void print_validation(const void *settings, FILE *out)
     fputs(lks_number_format(options->validation_fraction + (double)options->validation_count).text, out);
 }
 
-static const char *const architecture_names[] = {"CPU", "GPU", "REFERENCE", "STANDARD", "CUDNN", "OPENCL", NULL};
+static const char *const architecture_names[] = {"CPU", "GPU", "REFERENCE", "STANDARD", "CUDNN", "OPENCL", nullptr};
 
 static lks_status read_architecture(void *settings, char *value, lks_error *err)
 {
@@ -168,65 +168,63 @@ static void print_tied(const void *settings, FILE *out)
 }
 
 /* For options that change only what is printed, and so are no part of a result. */
-static void print_nothing(const void *settings, FILE *out)
+static void print_nothing(const void *, FILE *)
 {
-    (void)settings;
-    (void)out;
 }
 
 enum { LEVEL_VERBOSE = 2, LEVEL_WARNING = 4 };
-static const char *const level_names[] = {"Default", "Debug", "Verbose", "Info", "Warning", "Error", "Fatal", NULL};
-static const char *const norm_mode_names[] = {"None", "NumEvents", "EqualNumEvents", NULL};
-static const char *const statistics_names[] = {"Global", "PerRank", NULL};
-static const char *const wire_names[] = {"FP32", "BF16", NULL};
+static const char *const level_names[] = {"Default", "Debug", "Verbose", "Info", "Warning", "Error", "Fatal", nullptr};
+static const char *const norm_mode_names[] = {"None", "NumEvents", "EqualNumEvents", nullptr};
+static const char *const statistics_names[] = {"Global", "PerRank", nullptr};
+static const char *const wire_names[] = {"FP32", "BF16", nullptr};
 
 #define FIELD(kind, member) .type = LKS_KEY_##kind, .offset = offsetof(lks_options, member)
 #define CUSTOM(name) .type = LKS_KEY_CUSTOM, .read = read_##name, .print = print_##name
 
 const lks_key lks_option_keys[] = {
-    {"InputLayout", NULL, CUSTOM(input)},
+    {"InputLayout", nullptr, CUSTOM(input)},
     {"Layout", "DENSE|(N+100)*2|SOFTSIGN,DENSE|0|LINEAR", CUSTOM(layout)},
     {"VarTransform", "None", CUSTOM(transforms)},
-    {"ErrorStrategy", NULL, CUSTOM(loss), .words = lks_loss_names},
+    {"ErrorStrategy", nullptr, CUSTOM(loss), .words = lks_loss_names},
     {"WeightInitialization", "XAVIER", FIELD(WORD, init), .words = lks_init_names},
-    {"RandomSeed", NULL, CUSTOM(seed)},
+    {"RandomSeed", nullptr, CUSTOM(seed)},
     {"ValidationSize", "20%", CUSTOM(validation)},
-    {"IgnoreNegWeightsInTraining", NULL, FIELD(SWITCH, ignore_negative_weights)},
+    {"IgnoreNegWeightsInTraining", nullptr, FIELD(SWITCH, ignore_negative_weights)},
     {"Architecture", "CPU", CUSTOM(architecture), .words = architecture_names},
     {"Precision", "FP32", FIELD(WORD, precision), .words = lks_precision_names, .ours = true},
     {"NormMode", "NumEvents", FIELD(WORD, norm_mode), .words = norm_mode_names, .ours = true},
     {"BatchNormStatistics", "Global", FIELD(SWITCH, local_norm), .words = statistics_names, .ours = true},
     {"WirePrecision", "FP32", FIELD(SWITCH, bf16_wire), .words = wire_names, .ours = true},
     {"LocalSteps", "1", FIELD(WHOLE, local_steps), .min = 1, .max = 1e6, .ours = true},
-    {"CorruptionLevel", NULL, FIELD(FRACTION, corruption), .print = print_corruption, .ours = true},
-    {"TiedWeights", NULL, FIELD(SWITCH, tied), .print = print_tied, .ours = true},
+    {"CorruptionLevel", nullptr, FIELD(FRACTION, corruption), .print = print_corruption, .ours = true},
+    {"TiedWeights", nullptr, FIELD(SWITCH, tied), .print = print_tied, .ours = true},
     {"TrainingStrategy", "LearningRate=1e-3,Momentum=0,TestRepetitions=1", .type = LKS_KEY_CUSTOM,
      .read = read_strategy},
-    {"V", NULL, FIELD(SWITCH, verbose), .print = print_nothing},
-    {"H", NULL, FIELD(SWITCH, help), .print = print_nothing},
-    {"VerbosityLevel", NULL, FIELD(WORD, verbosity_level), .words = level_names, .print = print_nothing},
-    {"CreateMVAPdfs", NULL, FIELD(SWITCH, wants_pdfs), .print = print_nothing},
+    {"V", nullptr, FIELD(SWITCH, verbose), .print = print_nothing},
+    {"H", nullptr, FIELD(SWITCH, help), .print = print_nothing},
+    {"VerbosityLevel", nullptr, FIELD(WORD, verbosity_level), .words = level_names, .print = print_nothing},
+    {"CreateMVAPdfs", nullptr, FIELD(SWITCH, wants_pdfs), .print = print_nothing},
     {"BatchLayout", .type = LKS_KEY_DEAD},
     {0}};
-_Static_assert(LKS_COUNT(lks_option_keys) <= LKS_MAX_KEYS, "raise LKS_MAX_KEYS");
+static_assert(LKS_COUNT(lks_option_keys) <= LKS_MAX_KEYS, "raise LKS_MAX_KEYS");
 
 /* TMVA lets a listed value stand for its option, as in :SUMOFSQUARES:. */
 static const lks_key *key_of_value(const char *item)
 {
-    for (const lks_key *key = lks_option_keys; key->name != NULL; key++)
-        if (!key->ours && key->words != NULL && lks_word_find(item, key->words) >= 0)
+    for (const lks_key *key = lks_option_keys; key->name != nullptr; key++)
+        if (!key->ours && key->words != nullptr && lks_word_find(item, key->words) >= 0)
             return key;
-    return NULL;
+    return nullptr;
 }
 
 /* A word that stands alone may be a switch or a listed value. */
 static lks_status refuse_lone_word(const char *item, lks_error *err)
 {
-    const char *words[2 * LKS_MAX_KEYS] = {0};
+    const char *words[2 * LKS_MAX_KEYS] = {};
     int count = 0;
-    for (const lks_key *key = lks_option_keys; key->name != NULL; key++) {
+    for (const lks_key *key = lks_option_keys; key->name != nullptr; key++) {
         words[count++] = key->name;
-        if (!key->ours && key->words != NULL)
+        if (!key->ours && key->words != nullptr)
             words[count++] = lks_word_nearest(item, key->words);
     }
     return lks_word_choose("option", item, words, &count, err);
@@ -235,18 +233,18 @@ static lks_status refuse_lone_word(const char *item, lks_error *err)
 static lks_status apply_item(lks_options *options, char *item, lks_error *err)
 {
     const lks_key *key = key_of_value(item);
-    if (key != NULL)
+    if (key != nullptr)
         return lks_key_read(key, options, item, err);
     bool negated = *item == '!';
-    char *value = NULL, truth[] = {negated ? 'F' : 'T', '\0'};
+    char *value = nullptr, truth[] = {negated ? 'F' : 'T', '\0'};
     item += negated;
-    if (strchr(item, '=') == NULL && lks_key_find(lks_option_keys, item) == NULL)
+    if (strchr(item, '=') == nullptr && lks_key_find(lks_option_keys, item) == nullptr)
         return refuse_lone_word(item, err);
     LKS_TRY(lks_key_split(lks_option_keys, item, &key, &value, err));
-    bool is_switch = key->type == LKS_KEY_SWITCH && key->words == NULL;
-    if (negated && (!is_switch || value != NULL))
+    bool is_switch = key->type == LKS_KEY_SWITCH && key->words == nullptr;
+    if (negated && (!is_switch || value != nullptr))
         return lks_fail(err, LKS_ERR_INPUT, "%s: \"!\" goes only before a switch that has no value", key->name);
-    return lks_key_read(key, options, is_switch && value == NULL ? truth : value, err);
+    return lks_key_read(key, options, is_switch && value == nullptr ? truth : value, err);
 }
 
 /* Bytes of white space at `text`: ASCII's, and the no-break space, zero-width space and byte-order mark that come with
@@ -277,17 +275,17 @@ static lks_status apply_text(lks_options *options, const char *text, size_t size
 {
     if (size > LKS_MAX_OPTIONS_BYTES)
         return lks_fail(err, LKS_ERR_INPUT, "the options are longer than %d bytes", LKS_MAX_OPTIONS_BYTES);
-    if (size > 0 && memchr(text, '\0', size) != NULL)
+    if (size > 0 && memchr(text, '\0', size) != nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "it holds zero bytes, as UTF-16 does; save it as plain text in UTF-8");
     char *copy = malloc(size + 1), *rest = copy;
-    if (copy == NULL)
+    if (copy == nullptr)
         return lks_out_of_memory(err);
     squeeze(text, size, has_comments, copy);
     lks_status status = LKS_OK;
     if (*copy == '"' || *copy == '\'')
         status =
             lks_fail(err, LKS_ERR_INPUT, "the options begin with a quotation mark; give the text inside the quotes");
-    for (char *item; status == LKS_OK && (item = lks_text_next(&rest, ":")) != NULL;)
+    for (char *item; status == LKS_OK && (item = lks_text_next(&rest, ":")) != nullptr;)
         status = apply_item(options, item, err);
     free(copy);
     int level = options->verbose ? LEVEL_VERBOSE : options->verbosity_level;
@@ -316,7 +314,7 @@ lks_status lks_options_init(lks_options *options, lks_error *err)
 lks_status lks_options_copy(const lks_options *options, lks_options *copy, lks_error *err)
 {
     *copy = *options;
-    copy->notes = (lks_pairs){0};
+    copy->notes = (lks_pairs){};
     copy->layout = strdup(options->layout);
     copy->transforms = strdup(options->transforms);
     LKS_TRY(lks_strategy_copy(options, copy, err));
@@ -329,5 +327,5 @@ void lks_options_free(lks_options *options)
     lks_pairs_free(&options->notes);
     free(options->layout);
     free(options->transforms);
-    *options = (lks_options){0};
+    *options = (lks_options){};
 }

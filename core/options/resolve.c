@@ -64,7 +64,7 @@ static lks_status settle_phase(lks_options *options, lks_phase *phase, int layer
 static lks_status respell(lks_options *options, const lks_model *model, lks_error *err)
 {
     lks_text text;
-    options->input = model->net.named_count > 0 ? (lks_shape){0} : model->net.input;
+    options->input = model->net.named_count > 0 ? (lks_shape){} : model->net.input;
     LKS_TRY(lks_text_open(&text, err));
     lks_layout_print(&model->net, text.stream);
     LKS_TRY(lks_text_close(&text, &options->layout, err));
@@ -77,9 +77,9 @@ static lks_status respell(lks_options *options, const lks_model *model, lks_erro
 static lks_status list_options(const lks_options *options, lks_pairs *known, const char *prefix, lks_pairs *extra,
                                lks_error *err)
 {
-    char *text = NULL;
+    char *text = nullptr;
     lks_status status = LKS_OK;
-    for (const lks_key *key = lks_option_keys; key->name != NULL && status == LKS_OK; key++) {
+    for (const lks_key *key = lks_option_keys; key->name != nullptr && status == LKS_OK; key++) {
         char name[80];
         snprintf(name, sizeof name, "%s%s", key->ours ? prefix : "", key->name);
         status = lks_key_text(key, options, &text, err);
@@ -96,14 +96,14 @@ static lks_status record_strategy(const lks_options *options, lks_model *model, 
     LKS_TRY(lks_text_open(&text, err));
     lks_status status = LKS_OK;
     for (int p = 0; p < options->phase_count && status == LKS_OK; p++) {
-        lks_pairs keys = {0};
+        lks_pairs keys = {};
         status = lks_phase_describe(&options->phase[p], "", &keys, err);
         fputs(p > 0 ? "|" : "", text.stream);
         for (int i = 0; i < keys.count; i++)
             fprintf(text.stream, "%s%s=%s", i > 0 ? "," : "", keys.item[i].key, keys.item[i].value);
         lks_pairs_free(&keys);
     }
-    char *strategy = NULL;
+    char *strategy = nullptr;
     LKS_TRY(lks_text_close(&text, &strategy, err));
     if (status == LKS_OK)
         status = lks_pairs_set(&model->options, "TrainingStrategy", strategy, err);

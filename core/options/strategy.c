@@ -21,7 +21,7 @@ typedef struct {
 static char *next_chance(char **rest)
 {
     char *entry = lks_text_next(rest, "+");
-    if (entry != NULL && *rest != NULL && strchr("eE", entry[strlen(entry) - 1]) != NULL) {
+    if (entry != nullptr && *rest != nullptr && strchr("eE", entry[strlen(entry) - 1]) != nullptr) {
         entry[strlen(entry)] = '+';
         strsep(rest, "+");
     }
@@ -33,7 +33,7 @@ static lks_status read_dropout(void *settings, char *value, lks_error *err)
     lks_phase *phase = &((draft *)settings)->phase;
     double chance[LKS_MAX_LAYERS];
     int count = 0, used = 0;
-    for (char *entry; (entry = next_chance(&value)) != NULL; count++) {
+    for (char *entry; (entry = next_chance(&value)) != nullptr; count++) {
         if (count == LKS_MAX_LAYERS)
             return lks_fail(err, LKS_ERR_INPUT, "it has more than %d entries", LKS_MAX_LAYERS);
         LKS_TRY(lks_text_real(entry, 0, 1, &chance[count], err));
@@ -43,7 +43,7 @@ static lks_status read_dropout(void *settings, char *value, lks_error *err)
             used = count + 1;
     }
     double *copy = malloc(((size_t)used + 1) * sizeof *copy);
-    if (copy == NULL)
+    if (copy == nullptr)
         return lks_out_of_memory(err);
     free(phase->dropout);
     phase->dropout = memcpy(copy, chance, (size_t)used * sizeof *copy);
@@ -59,7 +59,7 @@ static void print_dropout(const void *settings, FILE *out)
                 lks_number_format(i < phase->dropout_count ? phase->dropout[i] : 0).text);
 }
 
-static const char *const pretrain_names[] = {"None", "All", NULL};
+static const char *const pretrain_names[] = {"None", "All", nullptr};
 
 static lks_status read_pretrained(void *settings, char *value, lks_error *err)
 {
@@ -77,7 +77,7 @@ static void print_pretrained(const void *settings, FILE *out)
     fputs(layer > 0 ? lks_number_format(layer - 1).text : pretrain_names[layer == LKS_EACH_LAYER], out);
 }
 
-static const char *const schedule_names[] = {"Constant", "Cosine", "Plateau", NULL};
+static const char *const schedule_names[] = {"Constant", "Cosine", "Plateau", nullptr};
 
 #define FIELD(kind, member) .type = LKS_KEY_##kind, .offset = offsetof(draft, member)
 #define EPSILON(method) FIELD(REAL, typed[method].epsilon), .min = 1e-37, .max = 1e6
@@ -92,7 +92,7 @@ const lks_key lks_strategy_keys[] = {
     {"ConvergenceSteps", "100", FIELD(WHOLE, phase.convergence_steps), .max = MAX_COUNT},
     {"Regularization", "None", FIELD(WORD, phase.optimizer.penalty), .words = lks_penalty_names},
     {"WeightDecay", "0", FIELD(REAL, phase.optimizer.weight_decay), .max = FLT_MAX},
-    {"DropConfig", NULL, .type = LKS_KEY_CUSTOM, .read = read_dropout, .print = print_dropout},
+    {"DropConfig", nullptr, .type = LKS_KEY_CUSTOM, .read = read_dropout, .print = print_dropout},
     {"Momentum", "0.3", FIELD(REAL, momentum), .max = 1},
     {"ADAM_beta1", "0.9", FIELD(FRACTION, typed[LKS_ADAM].first_decay)},
     {"ADAM_beta2", "0.999", FIELD(FRACTION, typed[LKS_ADAM].second_decay)},
@@ -114,7 +114,7 @@ const lks_key lks_strategy_keys[] = {
     {"DropRepetitions", .type = LKS_KEY_DEAD},
     {"Multithreading", .type = LKS_KEY_DEAD},
     {0}};
-_Static_assert(LKS_COUNT(lks_strategy_keys) <= LKS_MAX_KEYS, "raise LKS_MAX_KEYS");
+static_assert(LKS_COUNT(lks_strategy_keys) <= LKS_MAX_KEYS, "raise LKS_MAX_KEYS");
 
 static bool uses_momentum(lks_method method)
 {
@@ -124,7 +124,7 @@ static bool uses_momentum(lks_method method)
 static bool has_effect(const lks_key *key, const lks_phase *phase)
 {
     const char *method = lks_method_names[phase->optimizer.method];
-    if (strchr(key->name, '_') != NULL)
+    if (strchr(key->name, '_') != nullptr)
         return strncmp(key->name, method, strlen(method)) == 0;
     if (strcmp(key->name, "Momentum") == 0)
         return uses_momentum(phase->optimizer.method);
@@ -139,7 +139,7 @@ static bool has_effect(const lks_key *key, const lks_phase *phase)
 
 static lks_status read_again(const lks_key *key, draft *d, char *value, lks_error *err)
 {
-    char *before = NULL, *after = NULL;
+    char *before = nullptr, *after = nullptr;
     lks_status status = lks_key_text(key, d, &before, err);
     if (status == LKS_OK)
         status = lks_key_read(key, d, value, err);
@@ -155,7 +155,7 @@ static lks_status read_again(const lks_key *key, draft *d, char *value, lks_erro
 
 static lks_status check_phase(const lks_phase *phase, const bool *given, lks_error *err)
 {
-    for (int i = 0; lks_strategy_keys[i].name != NULL; i++) {
+    for (int i = 0; lks_strategy_keys[i].name != nullptr; i++) {
         const lks_key *key = &lks_strategy_keys[i];
         if (given[i] && key->ours && !has_effect(key, phase))
             return lks_fail(err, LKS_ERR_INPUT, "%s does nothing with Schedule=%s", key->name,
@@ -176,10 +176,10 @@ static lks_status read_phase(char *text, draft *d, lks_error *err)
 {
     bool given[LKS_MAX_KEYS] = {false};
     LKS_TRY(lks_keys_reset(lks_strategy_keys, d, err));
-    for (char *item; (item = lks_text_next(&text, ",")) != NULL;) {
-        const lks_key *key = NULL;
-        char *value = NULL;
-        if (strchr(item, '=') == NULL && strchr("0123456789.", *item) != NULL)
+    for (char *item; (item = lks_text_next(&text, ",")) != nullptr;) {
+        const lks_key *key = nullptr;
+        char *value = nullptr;
+        if (strchr(item, '=') == nullptr && strchr("0123456789.", *item) != nullptr)
             return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" has no key; decimals take a point, and lists take +", item);
         LKS_TRY(lks_key_split(lks_strategy_keys, item, &key, &value, err));
         bool *seen = &given[key - lks_strategy_keys];
@@ -198,13 +198,13 @@ lks_status lks_strategy_copy(const lks_options *options, lks_options *copy, lks_
 {
     copy->phase_count = 0;
     copy->phase = calloc(LKS_MAX_PHASES, sizeof *copy->phase);
-    if (copy->phase == NULL)
+    if (copy->phase == nullptr)
         return lks_out_of_memory(err);
     for (const lks_phase *from = options->phase; from < options->phase + options->phase_count; from++) {
         lks_phase *to = &copy->phase[copy->phase_count++];
         *to = *from;
         to->dropout = calloc((size_t)from->dropout_count + 1, sizeof *to->dropout);
-        if (to->dropout == NULL)
+        if (to->dropout == nullptr)
             return lks_out_of_memory(err);
         for (int i = 0; i < from->dropout_count; i++)
             to->dropout[i] = from->dropout[i];
@@ -217,7 +217,7 @@ void lks_strategy_free(lks_options *options)
     for (int i = 0; i < options->phase_count; i++)
         free(options->phase[i].dropout);
     free(options->phase);
-    options->phase = NULL;
+    options->phase = nullptr;
     options->phase_count = 0;
 }
 
@@ -225,13 +225,13 @@ lks_status lks_strategy_read(lks_options *options, char *text, lks_error *err)
 {
     lks_strategy_free(options);
     options->phase = calloc(LKS_MAX_PHASES, sizeof *options->phase);
-    if (options->phase == NULL)
+    if (options->phase == nullptr)
         return lks_out_of_memory(err);
-    bool several = strchr(text, '|') != NULL;
-    for (char *part; (part = lks_text_next(&text, "|")) != NULL;) {
+    bool several = strchr(text, '|') != nullptr;
+    for (char *part; (part = lks_text_next(&text, "|")) != nullptr;) {
         if (options->phase_count == LKS_MAX_PHASES)
             return lks_fail(err, LKS_ERR_INPUT, "it has more than %d phases", LKS_MAX_PHASES);
-        draft d = {0};
+        draft d = {};
         lks_status status = read_phase(part, &d, err);
         options->phase[options->phase_count++] = d.phase;
         if (status != LKS_OK && several)
@@ -245,9 +245,9 @@ lks_status lks_phase_describe(const lks_phase *phase, const char *prefix, lks_pa
 {
     draft d = {.phase = *phase, .momentum = phase->optimizer.first_decay};
     d.typed[phase->optimizer.method] = phase->optimizer;
-    char *text = NULL;
+    char *text = nullptr;
     lks_status status = LKS_OK;
-    for (const lks_key *key = lks_strategy_keys; key->name != NULL && status == LKS_OK; key++) {
+    for (const lks_key *key = lks_strategy_keys; key->name != nullptr && status == LKS_OK; key++) {
         char name[80];
         snprintf(name, sizeof name, "%s%s", prefix, key->name);
         status = lks_key_text(key, &d, &text, err);

@@ -7,16 +7,16 @@
 char *lks_text_next(char **rest, const char *separators)
 {
     char *piece = strsep(rest, separators);
-    while (piece != NULL && *piece == '\0')
+    while (piece != nullptr && *piece == '\0')
         piece = strsep(rest, separators);
     return piece;
 }
 
 lks_status lks_text_real(const char *text, double min, double max, double *value, lks_error *err)
 {
-    char *end = NULL;
+    char *end = nullptr;
     double number = strtod(text, &end);
-    if (end == text || *end != '\0' || !isfinite(number) || strpbrk(text, "xX") != NULL)
+    if (end == text || *end != '\0' || !isfinite(number) || strpbrk(text, "xX") != nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" is not a number", text);
     if (number < min || number > max)
         return lks_fail(err, LKS_ERR_INPUT, "%.80s is out of range; it must be at %s %s", text,
@@ -38,7 +38,7 @@ lks_number_text lks_number_format(double value)
     lks_number_text out;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(out.text, sizeof out.text, "%.*g", digits, value);
-        if (strtod(out.text, NULL) == value)
+        if (strtod(out.text, nullptr) == value)
             break;
     }
     return out;
@@ -46,15 +46,15 @@ lks_number_text lks_number_format(double value)
 
 lks_status lks_text_open(lks_text *text, lks_error *err)
 {
-    *text = (lks_text){0};
+    *text = (lks_text){};
     text->stream = open_memstream(&text->text, &text->size);
-    return text->stream == NULL ? lks_out_of_memory(err) : LKS_OK;
+    return text->stream == nullptr ? lks_out_of_memory(err) : LKS_OK;
 }
 
 lks_status lks_text_close(lks_text *text, char **out, lks_error *err)
 {
     bool failed = ferror(text->stream) != 0;
-    if (fclose(text->stream) != 0 || failed || text->text == NULL) {
+    if (fclose(text->stream) != 0 || failed || text->text == nullptr) {
         free(text->text);
         return lks_out_of_memory(err);
     }

@@ -3,7 +3,6 @@
 #define LKS_CORE_OPTIONS_TEXT_H
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
 /* Cuts the next non-empty piece off *rest, in place. NULL at the end. */

@@ -28,10 +28,10 @@ static int default_columns(const lks_chain *chain, int earlier_steps, int kind)
 
 static lks_status read_kind(const char *name, int *kind, lks_error *err)
 {
-    const char *words[LKS_COUNT(spellings) * SPELLINGS + 1] = {0};
-    int meaning[LKS_COUNT(words)] = {0}, count = 0, index = 0;
+    const char *words[LKS_COUNT(spellings) * SPELLINGS + 1] = {};
+    int meaning[LKS_COUNT(words)] = {}, count = 0, index = 0;
     for (int k = 0; k < LKS_COUNT(spellings); k++)
-        for (int i = 0; i < SPELLINGS && spellings[k][i] != NULL; i++) {
+        for (int i = 0; i < SPELLINGS && spellings[k][i] != nullptr; i++) {
             words[count] = spellings[k][i];
             meaning[count++] = k;
         }
@@ -57,7 +57,7 @@ static lks_status refuse_column(const lks_model *model, const char *name, lks_er
 {
     int count = model->variables.count + model->targets.count, index = 0;
     const char **names = calloc((size_t)count + 1, sizeof *names);
-    if (names == NULL)
+    if (names == nullptr)
         return lks_out_of_memory(err);
     for (int i = 0; i < count; i++)
         names[i] = lks_model_column(model, i)->label;
@@ -88,7 +88,7 @@ static lks_status pick(const lks_model *model, const char *name, bool *picked, l
     if (strcmp(name + 2 + digits, "_") != 0)
         return pick_by_name(model, name, picked, err);
     int count = targets ? model->targets.count : model->variables.count;
-    long index = strtol(name + 2, NULL, 10);
+    long index = strtol(name + 2, nullptr, 10);
     if (digits > 0 && index >= count)
         return lks_fail(err, LKS_ERR_INPUT, "there is no %.80s: the data has %d %s, counted from 0", name, count,
                         targets ? "targets" : "variables");
@@ -104,11 +104,11 @@ static lks_status pick(const lks_model *model, const char *name, bool *picked, l
 static char *next_outside_brackets(char **rest, const char *separators)
 {
     char *piece = *rest + strspn(*rest, separators), *at = piece;
-    for (int depth = 0; *at != '\0' && (depth > 0 || strchr(separators, *at) == NULL); at++)
+    for (int depth = 0; *at != '\0' && (depth > 0 || strchr(separators, *at) == nullptr); at++)
         depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
     *rest = *at == '\0' ? at : at + 1;
     *at = '\0';
-    return *piece == '\0' ? NULL : piece;
+    return *piece == '\0' ? nullptr : piece;
 }
 
 /* Fitted to each row of a set apart, these would make the order of the rows matter. */
@@ -118,7 +118,7 @@ static lks_status refuse_sets(const lks_model *model, lks_transform_kind kind, c
     if (!lks_net_is_graph(&model->net))
         return LKS_OK;
     lks_value_role *roles = calloc((size_t)model->variables.count, sizeof *roles);
-    if (roles == NULL)
+    if (roles == nullptr)
         return lks_out_of_memory(err);
     lks_net_value_roles(&model->net, roles);
     lks_status status = LKS_OK;
@@ -137,10 +137,10 @@ static lks_status add_step(lks_model *model, int kind, char *list, lks_error *er
     lks_chain *chain = &model->transforms;
     int total = chain->variables + chain->targets, count = 0;
     int usual = default_columns(chain, chain->step_count, kind);
-    bool *picked = calloc((size_t)total, sizeof *picked), everything = list == NULL || *list == '\0';
+    bool *picked = calloc((size_t)total, sizeof *picked), everything = list == nullptr || *list == '\0';
     int *columns = calloc((size_t)total, sizeof *columns);
-    lks_status status = picked == NULL || columns == NULL ? lks_out_of_memory(err) : LKS_OK;
-    for (char *name; status == LKS_OK && !everything && (name = next_outside_brackets(&list, ",")) != NULL;)
+    lks_status status = picked == nullptr || columns == nullptr ? lks_out_of_memory(err) : LKS_OK;
+    for (char *name; status == LKS_OK && !everything && (name = next_outside_brackets(&list, ",")) != nullptr;)
         status = pick(model, name, picked, err);
     for (int i = 0; status == LKS_OK && i < total; i++)
         if ((everything ? i < usual : picked[i]) && (i < chain->variables - chain->masks || i >= chain->variables))
@@ -156,12 +156,12 @@ static lks_status add_step(lks_model *model, int kind, char *list, lks_error *er
 
 static lks_status read_step(char *text, lks_model *model, lks_error *err)
 {
-    char *list = strchr(text, '('), *class_name = NULL;
-    if (list != NULL) {
+    char *list = strchr(text, '('), *class_name = nullptr;
+    if (list != nullptr) {
         char *end = strrchr(list, ')');
-        if (end == NULL || (end[1] != '\0' && end[1] != '_'))
+        if (end == nullptr || (end[1] != '\0' && end[1] != '_'))
             return lks_fail(err, LKS_ERR_INPUT, "\"%.80s\" must end with a closing bracket", text);
-        class_name = end[1] == '_' ? end + 2 : NULL;
+        class_name = end[1] == '_' ? end + 2 : nullptr;
         *list++ = '\0';
         *end = '\0';
     }
@@ -169,27 +169,27 @@ static lks_status read_step(char *text, lks_model *model, lks_error *err)
     const char *name = strsep(&suffix, "_");
     int kind = 0;
     LKS_TRY(read_kind(name, &kind, err));
-    class_name = suffix != NULL ? suffix : class_name;
-    if (class_name != NULL && strcasecmp(class_name, "AllClasses") != 0)
+    class_name = suffix != nullptr ? suffix : class_name;
+    if (class_name != nullptr && strcasecmp(class_name, "AllClasses") != 0)
         return lks_fail(err, LKS_ERR_INPUT,
                         "%s_%.80s is refused: TMVA's Reader ignores the class and would score with another transform "
                         "than was trained with; use %s",
                         name, class_name, name);
-    return model == NULL || kind == IDENTITY ? LKS_OK : add_step(model, kind, list, err);
+    return model == nullptr || kind == IDENTITY ? LKS_OK : add_step(model, kind, list, err);
 }
 
 lks_status lks_var_transform_read(const char *text, lks_model *model, lks_error *err)
 {
     char *copy = strdup(text), *rest = copy;
-    if (copy == NULL)
+    if (copy == nullptr)
         return lks_out_of_memory(err);
-    if (model != NULL) {
+    if (model != nullptr) {
         lks_chain_free(&model->transforms);
         model->transforms = (lks_chain){.variables = model->variables.count, .targets = model->targets.count};
         model->transforms.masks = (int)(lks_shape_size(model->net.input) - lks_net_mask_offset(&model->net, 0));
     }
     lks_status status = LKS_OK;
-    for (char *step; status == LKS_OK && (step = next_outside_brackets(&rest, ",+")) != NULL;)
+    for (char *step; status == LKS_OK && (step = next_outside_brackets(&rest, ",+")) != nullptr;)
         status = read_step(step, model, err);
     free(copy);
     return status;

@@ -12,7 +12,7 @@ enum { LONGEST_COMPARED = 48, LONGEST_LISTED = 10 };
 
 int lks_word_find(const char *word, const char *const *words)
 {
-    for (int i = 0; words[i] != NULL; i++)
+    for (int i = 0; words[i] != nullptr; i++)
         if (strcasecmp(word, words[i]) == 0)
             return i;
     return -1;
@@ -27,7 +27,7 @@ static int same_letter(char a, char b)
 static int edits(const char *a, const char *b)
 {
     int rows = (int)strnlen(a, LONGEST_COMPARED), columns = (int)strnlen(b, LONGEST_COMPARED);
-    int cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+    int cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {};
     for (int i = 0; i <= rows; i++)
         for (int j = 0; j <= columns; j++) {
             int64_t best = i + j;
@@ -45,14 +45,14 @@ static int edits(const char *a, const char *b)
 static int distance(const char *word, const char *entry)
 {
     int doubled = 2 * edits(word, entry);
-    return doubled > 3 && strlen(word) >= 4 && strcasestr(entry, word) != NULL ? 3 : doubled;
+    return doubled > 3 && strlen(word) >= 4 && strcasestr(entry, word) != nullptr ? 3 : doubled;
 }
 
 const char *lks_word_nearest(const char *word, const char *const *words)
 {
     const char *nearest = "";
     int least = INT_MAX;
-    for (int i = 0; words[i] != NULL; i++) {
+    for (int i = 0; words[i] != nullptr; i++) {
         int away = distance(word, words[i]);
         if (away < least) {
             least = away;
@@ -71,7 +71,7 @@ lks_status lks_word_choose(const char *what, const char *word, const char *const
     }
     char list[512] = "";
     int count = 0;
-    for (; words[count] != NULL && count <= LONGEST_LISTED; count++) {
+    for (; words[count] != nullptr && count <= LONGEST_LISTED; count++) {
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, "%s%s", count == 0 ? " The choices are " : ", ", words[count]);
     }

@@ -71,7 +71,7 @@ static void emit_nest(lks_tape *tape, lks_tape_call call, lks_tensor *x, int cou
 /* A new tensor of `shape`'s sizes, stored in the order of `model`'s axes unless that repeats along one. */
 static lks_tensor new_like(lks_tape *tape, lks_buffer_kind kind, lks_tensor shape, lks_tensor model)
 {
-    int order[LKS_MAX_RANK], back[LKS_MAX_RANK] = {0}, sorted = kind == LKS_BUFFER_CONSTANT ? 0 : model.rank;
+    int order[LKS_MAX_RANK], back[LKS_MAX_RANK] = {}, sorted = kind == LKS_BUFFER_CONSTANT ? 0 : model.rank;
     for (int axis = 0; axis < model.rank; axis++)
         sorted = model.dim[axis] > 1 && model.stride[axis] == 0 ? 0 : sorted;
     lks_tensor_storage_order(model, 0, sorted, order);

@@ -20,7 +20,7 @@
 #define LKS_TILE_VECTORS 2
 #endif
 #define LKS_TALLEST_TILE 16
-#define LKS_TILE_ROWS(vectors) ((vectors)*2 > LKS_TILE_VECTORS ? 6 : 8)
+#define LKS_TILE_ROWS(vectors) ((vectors) * 2 > LKS_TILE_VECTORS ? 6 : 8)
 
 /* Spelled out, since compilers in their strict modes fuse nothing. */
 LKS_FN lks_num lks_multiply_add(lks_num a, lks_num b, lks_num c)

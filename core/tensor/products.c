@@ -51,7 +51,7 @@ lks_tape_call lks_tape_product_call(lks_tape *tape, lks_tensor out, lks_tensor x
     if (merged_rows(x, row_axes).rank >= LKS_NEST)
         x = lks_tensor_copy(tape, x);
     /* The depth is taken in the order that x is stored in, and the weights are packed to match. */
-    int order[LKS_MAX_RANK], weight_order[LKS_MAX_RANK] = {0};
+    int order[LKS_MAX_RANK], weight_order[LKS_MAX_RANK] = {};
     lks_tensor_storage_order(x, row_axes, x.rank, order);
     for (int axis = 0; axis <= depth_axes; axis++)
         weight_order[axis] = axis < depth_axes ? order[row_axes + axis] - row_axes : axis;

@@ -13,7 +13,7 @@ typedef struct {
 /* Gates `first` to before `end` of [gate, state, ...] as the columns [..., gate * padded state]. */
 static lks_tensor as_columns(const layer *l, lks_tensor x, int64_t first, int64_t end)
 {
-    int64_t before[LKS_MAX_RANK] = {0}, after[LKS_MAX_RANK] = {0, l->padded - l->size};
+    int64_t before[LKS_MAX_RANK] = {}, after[LKS_MAX_RANK] = {0, l->padded - l->size};
     x = lks_tensor_pad(l->tape, lks_tensor_slice(x, 0, first, end - first, 1), before, after,
                        lks_tensor_scalar(l->tape, 0));
     x = lks_tensor_reshape(l->tape, x, x.rank - 1, (int64_t[]){(end - first) * l->padded, x.dim[2]});

@@ -3,7 +3,7 @@
 #define LKS_CORE_TENSOR_ROUTINE_H
 #include "core/tensor/tape.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     lks_tape single, group; /* for one event, and for `group_events`; one of them may be absent, with no outputs */
     int64_t group_events;

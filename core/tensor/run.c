@@ -12,7 +12,7 @@ void lks_call_plainly(const lks_tape_call *call, float *const *operands)
 void lks_tape_free(lks_tape *tape)
 {
     lks_scope_free(&tape->scope);
-    *tape = (lks_tape){0};
+    *tape = (lks_tape){};
 }
 
 int lks_tape_loop_end(const lks_tape *tape, int first)

@@ -5,8 +5,6 @@
 #include "core/scope.h"
 #include "core/tensor/loops.h"
 
-#include <stdbool.h>
-
 enum { LKS_MAX_RANK = 8, LKS_MAX_CALLS = 1 << 16, LKS_MAX_TENSOR_VALUES = INT32_MAX };
 
 /* A view of a buffer. Integers and truth values are held as floats too. */
@@ -52,7 +50,7 @@ typedef struct {
     lks_tensor tensor;
 } lks_tape_port;
 
-/* Start from {0}, and set `budget`. The scope owns all of it. */
+/* Start from {}, and set `budget`. The scope owns all of it. */
 typedef struct {
     lks_scope scope;
     int64_t budget; /* values that constants may yet take up */
@@ -72,7 +70,7 @@ lks_tape_runner lks_call_plainly;
 
 /* In the scope. Drops what no output needs, folds what follows a product into it, and lays the work space out. */
 void lks_tape_finish(lks_tape *tape);
-/* Leaves it as {0}. */
+/* Leaves it as {}. */
 void lks_tape_free(lks_tape *tape);
 /* Where the loop that starts at call `first` ends; a call in no loop is a loop of one turn. */
 int lks_tape_loop_end(const lks_tape *tape, int first);

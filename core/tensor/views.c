@@ -78,7 +78,7 @@ lks_tensor lks_tensor_permute(lks_tensor x, const int *order)
 
 lks_tensor lks_tensor_move_axis(lks_tensor x, int from, int to)
 {
-    int order[LKS_MAX_RANK] = {0};
+    int order[LKS_MAX_RANK] = {};
     for (int axis = 0, next = 0; axis < x.rank; axis++) {
         next += next == from;
         order[axis] = axis == to ? from : next++;
@@ -239,7 +239,7 @@ lks_tensor lks_tensor_new(lks_tape *tape, lks_buffer_kind kind, int rank, const 
 
 lks_tensor lks_tensor_scalar(lks_tape *tape, float value)
 {
-    lks_tensor x = lks_tensor_new(tape, LKS_BUFFER_CONSTANT, 0, NULL);
+    lks_tensor x = lks_tensor_new(tape, LKS_BUFFER_CONSTANT, 0, nullptr);
     tape->buffer[x.buffer].values[0] = value;
     return x;
 }

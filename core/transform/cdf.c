@@ -20,7 +20,7 @@ void lks_cdf_free(lks_cdf *cdf)
     free(cdf->edge);
     free(cdf->content);
     free(cdf->sample);
-    *cdf = (lks_cdf){0};
+    *cdf = (lks_cdf){};
 }
 
 static double cell_width(const lks_cdf *cdf)
@@ -72,7 +72,7 @@ static const double tail[2][6] = {
     {-7.784894002430293e-03, -3.223964580411365e-01, -2.400758277161838e+00, -2.549732539343734e+00,
      4.374664141464968e+00, 2.938163982698783e+00},
     {0, 7.784695709041462e-03, 3.224671290700398e-01, 2.445134137142996e+00, 3.754408661907416e+00, 1}};
-static const double TAIL_SHARE = 0.02425;
+static constexpr double TAIL_SHARE = 0.02425;
 
 static double tail_quantile(double u)
 {

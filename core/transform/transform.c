@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-const char *const lks_transform_names[] = {"Normalise", "Standardise", "Decorrelate", "PCA", "Gauss", "Uniform", NULL};
+const char *const lks_transform_names[] = {"Normalise", "Standardise", "Decorrelate", "PCA",
+                                           "Gauss",     "Uniform",     nullptr};
 
 static lks_status check_step(const lks_chain *chain, lks_transform_kind kind, const int *columns, int count,
                              lks_error *err)
@@ -50,7 +51,7 @@ lks_status lks_chain_add(lks_chain *chain, lks_transform_kind kind, const int *c
 static void drop_last_step(lks_chain *chain)
 {
     lks_transform *step = &chain->step[--chain->step_count];
-    for (int i = 0; step->cdf != NULL && i < step->count; i++)
+    for (int i = 0; step->cdf != nullptr && i < step->count; i++)
         lks_cdf_free(&step->cdf[i]);
     free(step->column);
     free(step->low);
@@ -85,13 +86,13 @@ void lks_chain_spare_targets(lks_chain *chain)
     int kept = 0;
     for (int i = 0; i < step->count; i++) {
         if (step->column[i] >= chain->variables) {
-            if (step->cdf != NULL)
+            if (step->cdf != nullptr)
                 lks_cdf_free(&step->cdf[i]);
             continue;
         }
-        if (step->cdf != NULL)
+        if (step->cdf != nullptr)
             step->cdf[kept] = step->cdf[i];
-        if (step->low != NULL) {
+        if (step->low != nullptr) {
             step->low[kept] = step->low[i];
             step->high[kept] = step->high[i];
         }
@@ -113,7 +114,7 @@ static void rescale(const lks_transform *step, table t)
 {
     enum { LONGEST_RUN = 1024 };
     float scale[LONGEST_RUN];
-    for (int first = 0, run = 0; first<step->count; first += run> 0 ? run : 1) {
+    for (int first = 0, run = 0; first < step->count; first += run > 0 ? run : 1) {
         int column = step->column[first];
         for (run = 0; run < LONGEST_RUN && first + run < step->count && column + run < t.width &&
                       step->column[first + run] == column + run;
@@ -133,7 +134,7 @@ enum { TILE_ROWS = 8, TILE_COLUMNS = 4 };
 /* x is [n, TILE_ROWS]. Past the matrix's last row the tile repeats that row. */
 LKS_WIDEST static void multiply_tile(const double *x, const double *matrix, int n, int first, float *out)
 {
-    double y[TILE_COLUMNS][TILE_ROWS] = {{0}};
+    double y[TILE_COLUMNS][TILE_ROWS] = {};
     const double *weights[TILE_COLUMNS];
     for (int j = 0; j < TILE_COLUMNS; j++)
         weights[j] = matrix + lks_min(first + j, n - 1) * n;

@@ -3,7 +3,6 @@
 #define LKS_CORE_TRANSFORM_TRANSFORM_H
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { LKS_MAX_TRANSFORMS = 16, LKS_MAX_MIXED_COLUMNS = 4096, LKS_MAX_CDF_COLUMNS = 16384, LKS_CDF_CELLS = 10000 };
@@ -56,7 +55,7 @@ static inline float lks_transform_scale(const lks_transform *step, int i)
     return (float)(1.0 / (step->high[i] - step->low[i]));
 }
 
-/* Applied first to last. Start from {0}, and set the two counts. */
+/* Applied first to last. Start from {}, and set the two counts. */
 typedef struct {
     int variables, targets;
     int masks; /* the last variables, which no step takes; may be left 0 */

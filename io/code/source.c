@@ -223,7 +223,10 @@ static void print_source(void *context)
     const lks_routine *r = p->code->routine;
     bool single = r->single.output_count > 0, group = r->group.output_count > 0;
     lks_code_header(p->code, p->out);
-    fputs(lks_kernel_text, p->out);
+    static const unsigned char kernels[] = {
+#embed LKS_KERNEL_TEXT
+    };
+    fwrite(kernels, 1, sizeof kernels, p->out);
     if (group)
         define_tape(p, &r->group, "group");
     if (single)

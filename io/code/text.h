@@ -17,7 +17,4 @@ void lks_code_parameters(const lks_tape *tape, FILE *out);
 /* Prints text that cannot end or bend a comment. */
 void lks_code_remark(const char *text, FILE *out);
 
-/* The headers of the kernels, as CMake found them. */
-extern const char lks_kernel_text[];
-
 #endif

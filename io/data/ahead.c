@@ -1,7 +1,6 @@
 #include "io/data/ahead.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,11 +28,11 @@ static void *work(void *context)
         lks_status status = a->job(a->context, &a->error);
         pthread_mutex_lock(&a->lock);
         a->status = status;
-        a->job = NULL;
+        a->job = nullptr;
         pthread_cond_broadcast(&a->changed);
     }
     pthread_mutex_unlock(&a->lock);
-    return NULL;
+    return nullptr;
 }
 
 lks_status lks_ahead_create(lks_ahead **out, lks_error *err)
@@ -42,11 +41,11 @@ lks_status lks_ahead_create(lks_ahead **out, lks_error *err)
     if (!a)
         return lks_out_of_memory(err);
     *a = (lks_ahead){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    int failure = pthread_create(&a->thread, NULL, work, a);
+    int failure = pthread_create(&a->thread, nullptr, work, a);
     if (!failure)
         return LKS_OK;
     free(a);
-    *out = NULL;
+    *out = nullptr;
     return lks_fail(err, LKS_ERR_RUN, "cannot start a thread to read ahead: %s", strerror(failure));
 }
 
@@ -58,7 +57,7 @@ void lks_ahead_destroy(lks_ahead *a)
     a->ending = true;
     pthread_cond_broadcast(&a->changed);
     pthread_mutex_unlock(&a->lock);
-    pthread_join(a->thread, NULL);
+    pthread_join(a->thread, nullptr);
     free(a);
 }
 

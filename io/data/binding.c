@@ -85,7 +85,7 @@ lks_status lks_binding_compare(const lks_binding *b, const lks_binding *model, c
 void lks_binding_close(lks_binding *b)
 {
     lks_open_file_close(&b->file);
-    *b = (lks_binding){0};
+    *b = (lks_binding){};
 }
 
 lks_status lks_binding_reach(const lks_binding *b, int64_t first, int64_t *count, lks_error *err)

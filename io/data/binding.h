@@ -11,7 +11,7 @@ typedef struct {
     bool optional[LKS_PURPOSES]; /* the file may lack the dataset */
 } lks_request;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     lks_open_file file;
     lks_selection selection[LKS_PURPOSES], *kept;

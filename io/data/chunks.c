@@ -30,7 +30,7 @@ lks_status lks_chunks_create(const lks_dataset *d, lks_chunks **out, lks_error *
 {
     bool shuffled = d->filter_count > 0 && d->filter[0] == H5Z_FILTER_SHUFFLE;
     int codec = d->filter_count > shuffled ? d->filter[shuffled] : 0;
-    *out = NULL;
+    *out = nullptr;
     if (!d->chunk[0] || d->filter_count > shuffled + 1 || !filters_edges(d->id) ||
         (codec && codec != H5Z_FILTER_DEFLATE && codec != LKS_FILTER_LZF))
         return LKS_OK;
@@ -101,10 +101,10 @@ static const char *decode(lks_chunks *c, const hsize_t *corner, char *place)
     hsize_t stored = 0;
     uint32_t skipped = 0;
     if (H5Dget_chunk_storage_size(c->dataset, corner, &stored) < 0 || stored == 0 || stored > c->capacity)
-        return NULL;
+        return nullptr;
     char *now = place && !c->codec && !c->shuffled && stored == c->bytes ? place : c->buffer[0];
     if (H5Dread_chunk(c->dataset, H5P_DEFAULT, corner, &skipped, now) < 0)
-        return NULL;
+        return nullptr;
     bool shuffled = c->shuffled && !(skipped & 1), compressed = c->codec && !(skipped >> c->shuffled & 1);
     size_t size = stored;
     if (compressed) {
@@ -112,11 +112,11 @@ static const char *decode(lks_chunks *c, const hsize_t *corner, char *place)
         if (c->codec == LKS_FILTER_LZF)
             size = lzf_decompress(now, (unsigned)stored, plain, (unsigned)c->bytes);
         else if (libdeflate_zlib_decompress(c->inflater, now, stored, plain, c->bytes, &size) != LIBDEFLATE_SUCCESS)
-            return NULL;
+            return nullptr;
         now = plain;
     }
     if (size != c->bytes)
-        return NULL;
+        return nullptr;
     if (shuffled) {
         char *woven = place ? place : c->buffer[now == c->buffer[0]];
         unshuffle(now, woven, c->bytes / c->item_bytes, c->item_bytes);
@@ -153,7 +153,7 @@ static void copy_box(const char *from, char *to, const span *spans, int axes, si
 
 static bool place_chunk(lks_chunks *c, const hsize_t *corner, const hsize_t *start, const hsize_t *count, char *box)
 {
-    span spans[LKS_MAX_STORED_AXES] = {{0}};
+    span spans[LKS_MAX_STORED_AXES] = {};
     size_t from_step = c->item_bytes, to_step = c->item_bytes;
     for (int axis = c->axes - 1; axis >= 0; axis--) {
         size_t inside = (size_t)lks_min((int64_t)c->shape[axis], (int64_t)(start[axis] + count[axis] - corner[axis]));
@@ -168,13 +168,13 @@ static bool place_chunk(lks_chunks *c, const hsize_t *corner, const hsize_t *sta
     while (axes > 0 && spans[axes - 1].from_step == piece && spans[axes - 1].to_step == piece)
         piece *= spans[--axes].count;
     if (piece == c->bytes)
-        return decode(c, corner, box) != NULL;
-    const char *plain = decode(c, corner, NULL);
+        return decode(c, corner, box) != nullptr;
+    const char *plain = decode(c, corner, nullptr);
     if (plain && axes == 0)
         memcpy(box, plain, piece);
     else if (plain)
         copy_box(plain, box, spans, axes, piece);
-    return plain != NULL;
+    return plain != nullptr;
 }
 
 bool lks_chunks_read(lks_chunks *c, const hsize_t *start, const hsize_t *count, char *box)

@@ -5,6 +5,7 @@
 #include "io/data/source.h"
 #include "io/data/virtual.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 enum { BAND_BYTES = 1 << 18, VIRTUAL_BAND_BYTES = 1 << 24, MOST_BAND_BYTES = 1 << 30 };
@@ -31,12 +32,12 @@ static lks_status learn_shape(lks_dataset *d, hid_t space, lks_error *err)
     if (d->axes < 1 || d->axes > LKS_MAX_STORED_AXES)
         return lks_fail(err, LKS_ERR_INPUT, "%s has %d axes; it needs one for the events, and at most %d in all",
                         d->name, d->axes, LKS_MAX_STORED_AXES);
-    H5Sget_simple_extent_dims(space, d->size, NULL);
+    H5Sget_simple_extent_dims(space, d->size, nullptr);
     if (d->size[0] > LKS_MAX_EVENTS)
         return lks_fail(err, LKS_ERR_INPUT, "%s has more than the limit of 2^44 events", d->name);
     d->record_bytes = d->item_bytes = (int64_t)H5Tget_size(d->type);
     for (int axis = 1; axis < d->axes; axis++) {
-        if (__builtin_mul_overflow(d->record_bytes, d->size[axis], &d->record_bytes))
+        if (ckd_mul(&d->record_bytes, d->record_bytes, d->size[axis]))
             d->record_bytes = INT64_MAX;
     }
     if (d->record_bytes > MOST_BAND_BYTES)
@@ -52,7 +53,7 @@ static void learn_storage(lks_dataset *d, hid_t creation)
         H5Pget_chunk(creation, d->axes, d->chunk);
     d->filter_count = (int)lks_min(H5Pget_nfilters(creation), LKS_MAX_FILTERS);
     for (int i = 0; i < d->filter_count; i++)
-        d->filter[i] = H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, 0, NULL, NULL);
+        d->filter[i] = H5Pget_filter2(creation, (unsigned)i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
 }
 
 lks_status lks_dataset_open(hid_t id, const char *name, lks_dataset *d, lks_error *err)
@@ -70,7 +71,7 @@ lks_status lks_dataset_open(hid_t id, const char *name, lks_dataset *d, lks_erro
 lks_status lks_dataset_open_in(const char *path, const char *name, lks_dataset *d, lks_error *err)
 {
     hid_t file;
-    *d = (lks_dataset){0};
+    *d = (lks_dataset){};
     LKS_TRY(lks_h5_open(path, &file, err));
     hid_t id = H5Dopen2(file, name, H5P_DEFAULT);
     lks_h5_close(&file);
@@ -101,7 +102,7 @@ void lks_dataset_close(lks_dataset *d)
     lks_h5_close(&d->type);
     lks_h5_close(&d->id);
     lks_pool_free(&d->pool);
-    *d = (lks_dataset){0};
+    *d = (lks_dataset){};
 }
 
 void lks_dataset_need(lks_dataset *d, int64_t from, int64_t to)
@@ -181,8 +182,8 @@ static lks_status read_band(lks_dataset *d, lks_error *err)
         count[axis] = d->size[axis];
     if (d->chunks && lks_chunks_read(d->chunks, start, count, d->band))
         return LKS_OK;
-    hid_t stored = H5Dget_space(d->id), band = H5Screate_simple(d->axes, count, NULL);
-    H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, count, NULL);
+    hid_t stored = H5Dget_space(d->id), band = H5Screate_simple(d->axes, count, nullptr);
+    H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, nullptr, count, nullptr);
     lks_status status = LKS_OK;
     if (H5Dread(d->id, d->band_type, band, stored, H5P_DEFAULT, d->band) < 0)
         status = lks_fail(err, LKS_ERR_INPUT, "cannot read rows %lld to %lld of %s, which may be damaged: %s",

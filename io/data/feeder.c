@@ -67,7 +67,7 @@ static lks_status fetch_window(const lks_feeder *f, const lks_slot_window *windo
 static lks_status add_window(lks_feeder *f, stretch *s, const lks_slot_window *window, int64_t end, lks_error *err)
 {
     const int32_t lanes = f->lanes.count;
-    const bool in_memory = f->store->values != NULL, has_short = window->step_count > window->slot_count;
+    const bool in_memory = f->store->values != nullptr, has_short = window->step_count > window->slot_count;
     int32_t window_place = (int32_t)(window->first_step - s->first_step) * lanes;
     lks_window_starts(&f->lanes.order, window, f->lanes.first, lanes, f->cursor);
     if (!in_memory && !f->by_row)
@@ -110,7 +110,7 @@ static lks_status fill(void *context, lks_error *err)
     for (int64_t step = end; f->ahead && !f->by_row && step < lks_min(end + f->most_steps, steps);
          step += order->window_slots) {
         lks_slot_window window = lks_order_window(order, s->phase, s->epoch, step);
-        LKS_TRY(fetch_window(f, &window, NULL, 0, err));
+        LKS_TRY(fetch_window(f, &window, nullptr, 0, err));
     }
     return LKS_OK;
 }
@@ -218,12 +218,12 @@ static lks_status arrange_by_slot(const lks_feeder *f, lks_store *store, int64_t
     int64_t lanes = f->lanes.count, slots = lks_order_steps(&f->lanes.order);
     int64_t fitting = lks_min(memory, BYTES_IN_TILE) / ((lanes + 1) * lks_store_row_bytes(store));
     int64_t tile_slots = lks_max(1, lks_min(fitting, slots));
-    lks_store tile = {0}, run = {0}, arranged = {0};
+    lks_store tile = {}, run = {}, arranged = {};
     lks_status status = lks_store_create(&arranged, slots * lanes, store->width, store->folder, err);
     if (status == LKS_OK)
-        status = lks_store_create(&tile, tile_slots * lanes, store->width, NULL, err);
+        status = lks_store_create(&tile, tile_slots * lanes, store->width, nullptr, err);
     if (status == LKS_OK)
-        status = lks_store_create(&run, tile_slots, store->width, NULL, err);
+        status = lks_store_create(&run, tile_slots, store->width, nullptr, err);
     if (status == LKS_OK)
         status = transpose(f, t, &tile, &run, &arranged, err);
     lks_store_free(&run);
@@ -275,7 +275,7 @@ lks_status lks_feeder_create(lks_store *store, const lks_lanes *lanes, int64_t m
         if (!(s->picks = calloc((size_t)(rows + lanes->count) + 1, sizeof *s->picks)))
             return lks_out_of_memory(err);
         if (on_disk)
-            LKS_TRY(lks_store_create(&s->rows, rows, store->width, NULL, err));
+            LKS_TRY(lks_store_create(&s->rows, rows, store->width, nullptr, err));
     }
     return on_disk ? lks_ahead_create(&f->ahead, err) : LKS_OK;
 }

@@ -29,7 +29,7 @@ static lks_status add_matches(lks_file_list *list, const char *pattern, int grou
     if (!strpbrk(pattern, "*?[{~") || lks_file_exists(pattern))
         return lks_files_add(list, pattern, group, pool, err);
     glob_t found;
-    int result = glob(pattern, GLOB_BRACE | GLOB_TILDE, NULL, &found);
+    int result = glob(pattern, GLOB_BRACE | GLOB_TILDE, nullptr, &found);
     lks_status status = result == 0              ? LKS_OK
                         : result == GLOB_NOSPACE ? lks_out_of_memory(err)
                                                  : lks_fail(err, LKS_ERR_INPUT, "no file matches %s", pattern);
@@ -42,7 +42,7 @@ static lks_status add_matches(lks_file_list *list, const char *pattern, int grou
 lks_status lks_files_list(const char *const *words, int count, bool named, lks_pool *pool, lks_file_list *list,
                           lks_error *err)
 {
-    *list = (lks_file_list){0};
+    *list = (lks_file_list){};
     LKS_TAKE(list->group_name, pool, count + 1, err);
     for (int i = 0; i < count; i++) {
         const char *pattern = words[i], *equals = strchr(pattern, '='), *name;
@@ -130,7 +130,7 @@ lks_status lks_files_check_sources(const lks_file_list *owners, const lks_file_l
     lks_status status = LKS_OK;
     for (int i = 0; status == LKS_OK && i < given->count; i++) {
         const identity *source =
-            identify(given->file[i].path, i, &one) ? bsearch(&one, all, count, sizeof one, by_node) : NULL;
+            identify(given->file[i].path, i, &one) ? bsearch(&one, all, count, sizeof one, by_node) : nullptr;
         if (source)
             status = lks_fail(err, LKS_ERR_INPUT, "%s is given twice, once as a source of the virtual dataset in %s",
                               one.path, owners->file[source->place].path);

@@ -3,8 +3,6 @@
 #define LKS_IO_DATA_FILES_H
 #include "io/data/pool.h"
 
-#include <stdbool.h>
-
 typedef struct {
     const char *path;
     int group; /* its class, where each file is one */

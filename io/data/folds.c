@@ -62,7 +62,7 @@ static lks_status count_share(lks_fold_view *v, const lks_team *team, lks_error 
         int64_t ours = 0;
         count = lks_min(LKS_FOLD_BLOCK - event % LKS_FOLD_BLOCK, last - event);
         lks_team_report(team, "reading the event numbers", event - first, last - first);
-        LKS_TRY(v->read(v->source, event, count, NULL, folds, err));
+        LKS_TRY(v->read(v->source, event, count, nullptr, folds, err));
         for (int64_t i = 0; i < count; i++) {
             v->fold_events[folds[i]]++;
             ours += folds[i] != v->folding.left_out;
@@ -101,7 +101,7 @@ static lks_status advance(lks_fold_view *v, int64_t end, float *rows, lks_error 
         }
         v->next += ours;
         v->next_stored += count;
-        rows = rows ? rows + ours * v->row_width : NULL;
+        rows = rows ? rows + ours * v->row_width : nullptr;
     }
     return LKS_OK;
 }
@@ -114,7 +114,7 @@ lks_status lks_fold_view_read(lks_fold_view *v, int64_t first, int64_t count, fl
             block += v->before[block + left / 2] <= (double)first ? left / 2 : 0;
         v->next = (int64_t)v->before[block];
         v->next_stored = block * v->block_events;
-        LKS_TRY(advance(v, first, NULL, err));
+        LKS_TRY(advance(v, first, nullptr, err));
     }
     return advance(v, first + count, rows, err);
 }

@@ -40,14 +40,14 @@ static void set_up_library(void)
     /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
     H5dont_atexit();
     /* Debian's own LZF plugin does not load. */
-    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LKS_FILTER_LZF, 1, 1, "lzf", NULL, NULL, lzf_filter});
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, LKS_FILTER_LZF, 1, 1, "lzf", nullptr, nullptr, lzf_filter});
 }
 
 static hid_t unlocked_access(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up_library);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     return access;
@@ -123,13 +123,13 @@ bool lks_h5_close(hid_t *id)
 
 lks_h5_identity lks_h5_identify(hid_t object)
 {
-    lks_h5_identity identity = {0};
+    lks_h5_identity identity = {};
 #if H5_VERSION_GE(1, 12, 0)
-    H5O_info2_t info = {0};
+    H5O_info2_t info = {};
     H5Oget_info3(object, &info, H5O_INFO_BASIC);
     memcpy(identity.place, &info.token, sizeof identity.place);
 #else
-    H5O_info_t info = {0};
+    H5O_info_t info = {};
     H5Oget_info2(object, &info, H5O_INFO_BASIC);
     identity.place[0] = info.addr;
 #endif
@@ -193,7 +193,7 @@ static lks_status copy_strings(hid_t attribute, hid_t type, lks_pool *pool, lks_
         int length = !text ? 0 : (int)(variable ? strlen(text) : strnlen(text, size));
         while (length > 0 && text[length - 1] == ' ')
             length--;
-        copied &= (names->item[i] = lks_pool_print(pool, "%.*s", length, text ? text : "")) != NULL;
+        copied &= (names->item[i] = lks_pool_print(pool, "%.*s", length, text ? text : "")) != nullptr;
         if (variable)
             H5free_memory(text);
     }
@@ -202,7 +202,7 @@ static lks_status copy_strings(hid_t attribute, hid_t type, lks_pool *pool, lks_
 
 static lks_status read_strings(hid_t object, const char *name, lks_pool *pool, lks_names *names, lks_error *err)
 {
-    *names = (lks_names){0};
+    *names = (lks_names){};
     if (H5Aexists(object, name) <= 0)
         return LKS_OK;
     hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
@@ -219,7 +219,7 @@ static lks_status read_strings(hid_t object, const char *name, lks_pool *pool, l
 /* pandas keeps a list as a pickle in text form, where each name is a line that starts with V or aV. */
 static lks_status unpickle_names(const char *pickle, lks_pool *pool, lks_names *names, lks_error *err)
 {
-    *names = (lks_names){0};
+    *names = (lks_names){};
     LKS_TAKE(names->item, pool, (int64_t)strlen(pickle) / 2 + 1, err);
     for (const char *line = strchr(pickle, '\n'); line; line = strchr(line, '\n')) {
         line += 1 + (line[1] == 'a');
@@ -240,7 +240,7 @@ lks_status lks_h5_read_names(hid_t dataset, const char *field, lks_pool *pool, l
 
 bool lks_h5_write_names(hid_t dataset, const char *const *names, int64_t count)
 {
-    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate_simple(1, &(hsize_t){(hsize_t)count}, NULL);
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate_simple(1, &(hsize_t){(hsize_t)count}, nullptr);
     H5Tset_size(type, H5T_VARIABLE);
     H5Tset_cset(type, H5T_CSET_UTF8);
     hid_t attribute = H5Acreate2(dataset, "names", type, space, H5P_DEFAULT, H5P_DEFAULT);
@@ -255,22 +255,20 @@ typedef struct {
     lks_names *names;
 } listing;
 
-static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
+static herr_t list_link(hid_t, const char *name, const H5L_info_t *, void *context)
 {
-    (void)group;
-    (void)link;
     listing *list = context;
     return (list->names->item[list->names->count++] = lks_pool_print(list->pool, "%s", name)) ? 0 : -1;
 }
 
 lks_status lks_h5_members(hid_t type_or_group, lks_pool *pool, lks_names *names, lks_error *err)
 {
-    *names = (lks_names){0};
+    *names = (lks_names){};
     if (H5Iget_type(type_or_group) != H5I_DATATYPE) {
-        H5G_info_t group = {0};
+        H5G_info_t group = {};
         H5Gget_info(type_or_group, &group);
         LKS_TAKE(names->item, pool, (int64_t)group.nlinks + 1, err);
-        if (H5Literate(type_or_group, H5_INDEX_NAME, H5_ITER_INC, NULL, list_link, &(listing){pool, names}) < 0)
+        if (H5Literate(type_or_group, H5_INDEX_NAME, H5_ITER_INC, nullptr, list_link, &(listing){pool, names}) < 0)
             return lks_fail(err, LKS_ERR_INPUT, "cannot list a group: %s", lks_h5_cause().text);
         return LKS_OK;
     }
@@ -278,7 +276,7 @@ lks_status lks_h5_members(hid_t type_or_group, lks_pool *pool, lks_names *names,
     LKS_TAKE(names->item, pool, count + 1, err);
     for (; names->count < count; names->count++) {
         char *name = H5Tget_member_name(type_or_group, (unsigned)names->count);
-        names->item[names->count] = name ? lks_pool_print(pool, "%s", name) : NULL;
+        names->item[names->count] = name ? lks_pool_print(pool, "%s", name) : nullptr;
         H5free_memory(name);
         if (!names->item[names->count])
             return lks_out_of_memory(err);

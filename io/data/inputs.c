@@ -18,15 +18,15 @@ static lks_status parse_named(const char *flag, const char *text, lks_pool *pool
                               lks_selector_list *list, lks_error *err)
 {
     size_t length = lks_input_name_length(text);
-    *name = NULL;
+    *name = nullptr;
     if (length >= LKS_NAME_SIZE)
         return lks_fail(err, LKS_ERR_INPUT, "%s: the name %.80s is longer than %d letters", flag, text,
                         LKS_NAME_SIZE - 1);
     if (length > 0)
         LKS_PRINT(*name, pool, err, "%.*s", (int)length, text);
     text += length + (length > 0);
-    return lks_selectors_parse(flag, strcmp(flag, "--mask") == 0 && strcasecmp(text, "none") == 0 ? NULL : text, pool,
-                               list, err);
+    return lks_selectors_parse(flag, strcmp(flag, "--mask") == 0 && strcasecmp(text, "none") == 0 ? nullptr : text,
+                               pool, list, err);
 }
 
 static lks_wanted_input *by_name(lks_wanted_inputs *wanted, const char *name)
@@ -35,12 +35,12 @@ static lks_wanted_input *by_name(lks_wanted_inputs *wanted, const char *name)
         if (strcasecmp(wanted->item[k].name, name) == 0)
             return &wanted->item[k];
     }
-    return NULL;
+    return nullptr;
 }
 
 static lks_status parse_values(const char *text, lks_pool *pool, lks_wanted_inputs *wanted, lks_error *err)
 {
-    lks_wanted_input input = {0};
+    lks_wanted_input input = {};
     LKS_TRY(parse_named("--x", text, pool, &input.name, &input.values, err));
     wanted->apart = wanted->apart || input.name;
     if (by_name(wanted, input.name ? input.name : "x"))
@@ -58,7 +58,7 @@ static lks_status parse_mask(const char *text, lks_pool *pool, lks_wanted_inputs
     const char *name;
     lks_selector_list mask;
     LKS_TRY(parse_named("--mask", text, pool, &name, &mask, err));
-    lks_wanted_input *input = name ? by_name(wanted, name) : NULL;
+    lks_wanted_input *input = name ? by_name(wanted, name) : nullptr;
     if (name && !input)
         return lks_fail(err, LKS_ERR_INPUT, "--mask %.200s: no --x is named %s", text, name);
     lks_selector_list *to = input ? &input->mask : &wanted->loose_mask;
@@ -90,7 +90,7 @@ static lks_status follow_order(const lks_source_config *config, lks_wanted_input
 lks_status lks_inputs_parse(const lks_source_config *config, lks_pool *pool, lks_wanted_inputs *wanted, lks_error *err)
 {
     const lks_selectors *given = &config->selectors;
-    *wanted = (lks_wanted_inputs){0};
+    *wanted = (lks_wanted_inputs){};
     for (int k = 0; k < LKS_MAX_INPUTS && (k == 0 || given->x[k]); k++)
         LKS_TRY(parse_values(given->x[k] ? given->x[k] : "x", pool, wanted, err));
     for (int k = 0; k < LKS_MAX_INPUTS && given->mask[k]; k++)
@@ -128,7 +128,7 @@ static lks_status give_loose_mask(lks_open_file *file, const lks_selector_list *
 {
     lks_selection mask;
     LKS_TRY(lks_selection_find(file, list, &mask, err));
-    lks_bound_input *owner = NULL;
+    lks_bound_input *owner = nullptr;
     int fitting = 0;
     for (lks_bound_input *in = inputs->item; in < inputs->item + inputs->count; in++) {
         if (inputs->count == 1 || in->values.shape.dim[0] == mask.shape.dim[0]) {

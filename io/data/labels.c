@@ -8,8 +8,8 @@
 #include <strings.h>
 
 /* Up to here a float tells all whole numbers apart. */
-static const float LARGEST_LABEL = 16777215;
-static const char *const binary_names[] = {"Background", "Signal", NULL};
+static constexpr float LARGEST_LABEL = 16777215;
+static const char *const binary_names[] = {"Background", "Signal", nullptr};
 static const char NUMBERED[] = "Class";
 
 struct lks_label_value {
@@ -30,7 +30,7 @@ static lks_status trimmed_copy(const char *from, const char *to, lks_pool *pool,
 lks_status lks_label_map_parse(const char *text, lks_pool *pool, lks_label_map *map, lks_error *err)
 {
     enum { MOST_ENTRIES = 4096 };
-    *map = (lks_label_map){0};
+    *map = (lks_label_map){};
     LKS_TAKE(map->value, pool, MOST_ENTRIES + 1, err);
     LKS_TAKE(map->name, pool, MOST_ENTRIES + 1, err);
     LKS_TAKE(map->class_of, pool, MOST_ENTRIES, err);
@@ -91,7 +91,7 @@ void lks_label_survey_add(lks_label_survey *survey, const float *labels, int64_t
 static lks_names stored_class_names(const lks_selection *y)
 {
     const lks_term *term = &y->item[0].term;
-    return y->values == 1 && !term->names_columns && term->names.count > 1 ? term->names : (lks_names){0};
+    return y->values == 1 && !term->names_columns && term->names.count > 1 ? term->names : (lks_names){};
 }
 
 static bool reconstructs(const lks_source_config *config)
@@ -195,7 +195,7 @@ static lks_status settle_columns(settling *s, const lks_label_survey *survey, lk
                             "with --y, or give --task regression",
                             s->text, (long long)l->width);
     }
-    const char **names = NULL;
+    const char **names = nullptr;
     if (lks_selection_is_named(s->y))
         LKS_TRY(lks_selection_names(s->y, s->pool, &names, err));
     s->own_names = names;
@@ -267,7 +267,7 @@ static lks_status match_classes(settling *s, lks_error *err)
 {
     lks_labels *l = s->labels;
     const lks_schema *expected = s->config->expected;
-    const char *stranger = NULL;
+    const char *stranger = nullptr;
     for (int own = 0; s->own_names && own < l->own_count; own++) {
         l->row_class[own] = (float)find_class(s->own_names[own], expected->class_names, expected->class_count);
         stranger = l->row_class[own] < 0 && !stranger ? s->own_names[own] : stranger;
@@ -295,7 +295,7 @@ static lks_status settle_classes(settling *s, lks_error *err)
     int count = s->labels->own_count;
     if (!s->task_known)
         s->task = count > 2 ? LKS_MULTICLASS : LKS_BINARY;
-    s->facts->classes_named = s->own_names != NULL;
+    s->facts->classes_named = s->own_names != nullptr;
     if (count > LKS_MAX_CLASSES)
         return lks_fail(err, LKS_ERR_INPUT, "more than the limit of %d classes", LKS_MAX_CLASSES);
     LKS_TAKE(s->labels->row_class, s->pool, lks_max(count, 2), err);
@@ -311,7 +311,7 @@ static lks_status settle_classes(settling *s, lks_error *err)
 /* Those of a class with such a name are the anomalies; where there is none, those of the second of two. */
 static lks_status settle_anomalies(settling *s, lks_error *err)
 {
-    static const char *const names[] = {"Normal", "Anomaly", NULL}, *const marks[] = {"anomaly", "signal", NULL};
+    static const char *const names[] = {"Normal", "Anomaly", nullptr}, *const marks[] = {"anomaly", "signal", nullptr};
     lks_labels *l = s->labels;
     int marked = 0;
     LKS_TAKE(l->row_class, s->pool, l->own_count, err);

@@ -3,7 +3,6 @@
 #define LKS_IO_DATA_NUMBER_H
 #include "core/transform/widest.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "io/data/pool.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,11 +13,11 @@ struct lks_pool_piece {
 void *lks_pool_take(lks_pool *pool, int64_t count, size_t size)
 {
     ptrdiff_t bytes;
-    if (count < 0 || __builtin_mul_overflow(count, size, &bytes))
-        return NULL;
+    if (count < 0 || ckd_mul(&bytes, count, size))
+        return nullptr;
     struct lks_pool_piece *piece = calloc(1, sizeof *piece + (size_t)bytes);
     if (!piece)
-        return NULL;
+        return nullptr;
     piece->earlier = pool->last;
     pool->last = piece;
     return piece->bytes;
@@ -27,8 +28,8 @@ char *lks_pool_print(lks_pool *pool, const char *format, ...)
     va_list measured, printed;
     va_start(measured, format);
     va_copy(printed, measured);
-    int length = vsnprintf(NULL, 0, format, measured);
-    char *text = length < 0 ? NULL : lks_pool_take(pool, length + 1, 1);
+    int length = vsnprintf(nullptr, 0, format, measured);
+    char *text = length < 0 ? nullptr : lks_pool_take(pool, length + 1, 1);
     if (text)
         vsnprintf(text, (size_t)length + 1, format, printed);
     va_end(printed);

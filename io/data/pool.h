@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     struct lks_pool_piece *last;
 } lks_pool;

@@ -29,7 +29,7 @@ static void print_sizes(FILE *out, const char *before, const hsize_t *size, int 
 static lks_status describe_storage(const lks_dataset *d, lks_pool *pool, const char **storage, lks_error *err)
 {
     lks_text out;
-    char *text = NULL;
+    char *text = nullptr;
     LKS_TRY(lks_text_open(&out, err));
     print_sizes(out.stream, "", d->size, d->axes);
     if (d->chunk[0])
@@ -255,9 +255,8 @@ static lks_status profile_object(profiler *p, hid_t id, const char *link, lks_er
     return status;
 }
 
-static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
+static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *, void *context)
 {
-    (void)link;
     profiler *p = context;
     /* PyTables keeps a table's index in a hidden group. */
     hid_t id = strncmp(name, "_i_", 3) == 0 || strstr(name, "/_i_") ? 0 : H5Dopen2(group, name, H5P_DEFAULT);
@@ -271,7 +270,7 @@ lks_status lks_profile_file(const char *path, int64_t most_bytes, const lks_team
 {
     profiler p = {path, most_bytes, team, pool, first, .err = err};
     hid_t file;
-    *first = NULL;
+    *first = nullptr;
     LKS_TRY(lks_h5_open(path, &file, err));
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit_link, &p) < 0)
         p.status = lks_fail(err, LKS_ERR_INPUT, "cannot list %s: %s", path, lks_h5_cause().text);

@@ -22,7 +22,7 @@ lks_status lks_sample_start(lks_sample *s, uint64_t seed, uint32_t stream, int64
 void lks_sample_free(lks_sample *s)
 {
     free(s->rows);
-    *s = (lks_sample){0};
+    *s = (lks_sample){};
 }
 
 void lks_sample_offer(lks_sample *s, const float *rows, int64_t first, int64_t count)

@@ -112,7 +112,7 @@ lks_status lks_selection_find(lks_open_file *file, const lks_selector_list *list
     }
     LKS_TRY(join(s, err));
     for (lks_joined_term *item = s->item; item < s->item + s->count; item++) {
-        LKS_TAKE(item->run, &file->pool, find_runs(s, item, NULL), err);
+        LKS_TAKE(item->run, &file->pool, find_runs(s, item, nullptr), err);
         item->run_count = find_runs(s, item, item->run);
     }
     return LKS_OK;

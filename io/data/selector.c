@@ -98,7 +98,7 @@ static lks_status parse_slice(parser *p, lks_selector *selector)
             return lks_fail(p->err, LKS_ERR_INPUT, "a slice has more than %d axes", LKS_MAX_STORED_AXES);
         LKS_TRY(parse_index(p, &selector->index[selector->index_count++]));
     }
-    int seen[LKS_INDEX_ELLIPSIS + 1] = {0};
+    int seen[LKS_INDEX_ELLIPSIS + 1] = {};
     for (int i = 0; i < selector->index_count; i++)
         seen[selector->index[i].kind]++;
     if (seen[LKS_INDEX_ELLIPSIS] > 1 || seen[LKS_INDEX_LIST] > 1)

@@ -3,8 +3,6 @@
 #define LKS_IO_DATA_SELECTOR_H
 #include "io/data/pool.h"
 
-#include <stdbool.h>
-
 enum { LKS_MAX_STORED_AXES = 8, LKS_MAX_SELECTORS = 1 << 14 };
 
 typedef enum { LKS_INDEX_RANGE, LKS_INDEX_ONE, LKS_INDEX_LIST, LKS_INDEX_ELLIPSIS } lks_index_kind;

@@ -81,8 +81,10 @@ static lks_status parse_request(lks_source *s, lks_error *err)
     s->request.optional[LKS_WEIGHTS_COLUMN] = !given->w;
     s->request.optional[LKS_LABELS] = lks_labels_are_optional(&s->config);
     LKS_TRY(lks_inputs_parse(&s->config, &s->pool, &s->request.inputs, err));
-    LKS_TRY(lks_selectors_parse("--y", lks_labels_are_read(&s->config) ? y : NULL, &s->pool, &list[LKS_LABELS], err));
-    LKS_TRY(lks_selectors_parse("--w", labelled && !unweighted ? w : NULL, &s->pool, &list[LKS_WEIGHTS_COLUMN], err));
+    LKS_TRY(
+        lks_selectors_parse("--y", lks_labels_are_read(&s->config) ? y : nullptr, &s->pool, &list[LKS_LABELS], err));
+    LKS_TRY(
+        lks_selectors_parse("--w", labelled && !unweighted ? w : nullptr, &s->pool, &list[LKS_WEIGHTS_COLUMN], err));
     LKS_TRY(lks_selectors_parse("--fold-by", s->config.folding.by, &s->pool, &list[LKS_EVENT_NUMBERS], err));
     return lks_selectors_parse("--keep", s->config.keep, &s->pool, &s->request.keep, err);
 }
@@ -93,7 +95,7 @@ static lks_status begin(lks_source *s, lks_error *err)
     LKS_TRY(parse_request(s, err));
     LKS_TRY(lks_files_list(s->config.files, s->config.file_count, s->config.per_class, &s->pool, &s->files, err));
     if (lks_team_rank(&s->team) == 0)
-        LKS_TRY(lks_files_check_distinct(&s->files, NULL, err));
+        LKS_TRY(lks_files_check_distinct(&s->files, nullptr, err));
     LKS_TRY(bind(s, 0, &first, err));
     const lks_selection *selection = first->selection;
     int64_t extras = lks_max(lks_max(selection[LKS_LABELS].values, first->inputs.longest_mask), 1);
@@ -205,7 +207,7 @@ static lks_status settle_labels(lks_source *s, lks_error *err)
 
 static lks_shape without_ones(lks_shape shape)
 {
-    lks_shape kept = {0};
+    lks_shape kept = {};
     for (int axis = 0; axis < shape.axes; axis++) {
         if (shape.dim[axis] > 1)
             kept.dim[kept.axes++] = shape.dim[axis];
@@ -276,7 +278,7 @@ static lks_status describe(lks_source *s, lks_error *err)
 
 static lks_status read_folded(void *source, int64_t first, int64_t count, float *rows, uint8_t *folds, lks_error *err)
 {
-    return lks_source_read_keeping(source, first, count, rows, NULL, folds, err);
+    return lks_source_read_keeping(source, first, count, rows, nullptr, folds, err);
 }
 
 /* Collective. It comes after the labels, so that all folds have the same classes. */
@@ -322,7 +324,7 @@ lks_status lks_source_open(const lks_source_config *config, const lks_team *team
     }
     if (status != LKS_OK)
         lks_source_close(s);
-    *out = status == LKS_OK ? s : NULL;
+    *out = status == LKS_OK ? s : nullptr;
     return status;
 }
 
@@ -422,7 +424,7 @@ lks_status lks_source_read_keeping(lks_source *s, int64_t first, int64_t count, 
                                    uint8_t *folds, lks_error *err)
 {
     /* Each thread has its own setting, and HDF5 would print its errors. */
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     for (int64_t done = 0, step; done < count; done += step) {
         lks_binding *b;
         int file;
@@ -451,5 +453,5 @@ lks_status lks_source_read(lks_source *s, int64_t first, int64_t count, float *r
         return s->reader(s->reader_context, first, count, rows, err);
     if (s->view.read)
         return lks_fold_view_read(&s->view, first, count, rows, err);
-    return lks_source_read_keeping(s, first, count, rows, NULL, NULL, err);
+    return lks_source_read_keeping(s, first, count, rows, nullptr, nullptr, err);
 }

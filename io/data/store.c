@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -47,7 +48,7 @@ lks_status lks_store_create(lks_store *store, int64_t rows, int32_t width, const
     enum { HUGE_PAGE = 2 << 20, SPARE = 64 };
     int64_t bytes;
     *store = (lks_store){.rows = rows, .width = width, .descriptor = -1, .folder = folder};
-    if (__builtin_mul_overflow(rows, lks_store_row_bytes(store), &bytes))
+    if (ckd_mul(&bytes, rows, lks_store_row_bytes(store)))
         return lks_fail(err, LKS_ERR_INPUT, "%lld rows of %d values fit on no disk", (long long)rows, width);
     if (folder)
         return create_file(store, bytes, err);
@@ -65,7 +66,7 @@ void lks_store_free(lks_store *store)
     if (store->folder && store->descriptor >= 0)
         close(store->descriptor);
     free(store->values);
-    *store = (lks_store){0};
+    *store = (lks_store){};
 }
 
 lks_status lks_store_write(lks_store *store, int64_t first, int64_t count, const float *rows, lks_error *err)
@@ -104,8 +105,8 @@ int64_t lks_block_rows(int32_t width)
 lks_status lks_store_visit(lks_store *store, bool changes, lks_block_visitor visit, void *context, lks_error *err)
 {
     int64_t block_rows = lks_block_rows(store->width);
-    lks_store copy = {0};
-    lks_status status = store->values ? LKS_OK : lks_store_create(&copy, block_rows, store->width, NULL, err);
+    lks_store copy = {};
+    lks_status status = store->values ? LKS_OK : lks_store_create(&copy, block_rows, store->width, nullptr, err);
     for (int64_t first = 0; status == LKS_OK && first < store->rows; first += block_rows) {
         int64_t count = lks_min(block_rows, store->rows - first);
         if (copy.values)

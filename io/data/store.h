@@ -3,7 +3,7 @@
 #define LKS_IO_DATA_STORE_H
 #include "io/data/trainset.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     int64_t rows;
     int32_t width;

@@ -18,7 +18,7 @@ void lks_open_file_close(lks_open_file *file)
 {
     for (struct lks_open_dataset *open = file->datasets; open; open = open->next)
         lks_dataset_close(&open->dataset);
-    file->datasets = NULL;
+    file->datasets = nullptr;
     lks_h5_close(&file->id);
     lks_pool_free(&file->pool);
 }
@@ -65,7 +65,7 @@ static lks_status adopt(lks_open_file *file, hid_t id, const char *name, struct 
     file->datasets = open;
     LKS_TRY(lks_dataset_open(id, name, &open->dataset, err));
     LKS_TRY(lks_dataset_check(&open->dataset, 0, err));
-    return lks_h5_read_names(id, NULL, &file->pool, &open->names, err);
+    return lks_h5_read_names(id, nullptr, &file->pool, &open->names, err);
 }
 
 static bool has_column(lks_open_file *file, hid_t dataset, const char *name)
@@ -76,7 +76,7 @@ static bool has_column(lks_open_file *file, hid_t dataset, const char *name)
     bool has = H5Tget_class(type) == H5T_COMPOUND
                    ? H5Tget_member_index(type, name) >= 0
                    : H5Sget_simple_extent_ndims(space) > 1 &&
-                         lks_h5_read_names(dataset, NULL, &file->pool, &names, &ignored) == LKS_OK &&
+                         lks_h5_read_names(dataset, nullptr, &file->pool, &names, &ignored) == LKS_OK &&
                          find_name(names, name) >= 0;
     lks_h5_close(&space);
     lks_h5_close(&type);
@@ -90,7 +90,7 @@ static lks_status find_owner(lks_open_file *file, const char *group, const char 
     lks_names members;
     hid_t id = H5Gopen2(file->id, *group ? group : "/", H5P_DEFAULT);
     lks_status status = lks_h5_members(id, &file->pool, &members, err);
-    *owner = NULL;
+    *owner = nullptr;
     for (int64_t i = 0; status == LKS_OK && *name && i < members.count; i++) {
         hid_t dataset = H5Dopen2(id, members.item[i], H5P_DEFAULT);
         bool has = dataset > 0 && has_column(file, dataset, name);
@@ -218,7 +218,7 @@ static lks_status pick(lks_term *term, const char *column, lks_pool *pool, lks_e
     term->names_columns = last >= 0 && term->names.count == term->size[last];
     term->names_values = last > 0 && !term->is_field && !term->names_columns && term->names.count == values;
     if (*column) {
-        lks_names names = term->names_columns ? term->names : (lks_names){0};
+        lks_names names = term->names_columns ? term->names : (lks_names){};
         int64_t place = find_name(names, column);
         if (place < 0)
             return no_such(term->path, "column", column, names, err);
@@ -274,7 +274,7 @@ lks_status lks_term_find(lks_open_file *file, const lks_selector *selector, lks_
     *term = (lks_term){.selector = selector, .dataset = dataset, .path = dataset->name, .names = open->names};
     term->storage = open->storage;
     term->leaf = slash ? slash + 1 : dataset->name;
-    int64_t stride[LKS_MAX_STORED_AXES] = {0};
+    int64_t stride[LKS_MAX_STORED_AXES] = {};
     for (int64_t bytes = dataset->record_bytes; term->axes < dataset->axes - 1; term->axes++) {
         term->size[term->axes] = (int64_t)dataset->size[term->axes + 1];
         stride[term->axes] = bytes /= lks_max(term->size[term->axes], 1);
@@ -299,14 +299,14 @@ const char *lks_term_column_name(const lks_term *term, int64_t value)
 {
     if (term->names_values)
         return term->names.item[term->offset[value] / term->dataset->item_bytes];
-    return term->names_columns ? term->names.item[lks_term_place(term, value, term->axes - 1)] : NULL;
+    return term->names_columns ? term->names.item[lks_term_place(term, value, term->axes - 1)] : nullptr;
 }
 
 const char *lks_term_value_name(const lks_term *term, int64_t value, bool in_full, lks_pool *pool)
 {
     char places[24 * LKS_MAX_STORED_AXES] = "";
     const char *column = lks_term_column_name(term, value);
-    for (int axis = 0, used = 0; !term->names_values && axis < term->axes - (column != NULL); axis++) {
+    for (int axis = 0, used = 0; !term->names_values && axis < term->axes - (column != nullptr); axis++) {
         if (term->size[axis] > 1)
             used += sprintf(places + used, "[%lld]", (long long)lks_term_place(term, value, axis));
     }

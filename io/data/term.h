@@ -4,7 +4,7 @@
 #include "core/net.h"
 #include "io/data/dataset.h"
 
-/* A file, and those of its datasets that selectors have named. Start from {0}. */
+/* A file, and those of its datasets that selectors have named. Start from {}. */
 typedef struct {
     hid_t id;
     lks_pool pool;

@@ -5,6 +5,7 @@
 #include "io/data/memory.h"
 #include "io/data/survey.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 struct lks_trainset {
@@ -47,7 +48,7 @@ static share share_of(const lks_trainset *set, const lks_lanes *lanes)
 static int64_t bytes_of(const lks_trainset *set, int64_t rows)
 {
     int64_t bytes;
-    return __builtin_mul_overflow(rows, set->width * (int64_t)sizeof(float), &bytes) ? INT64_MAX : bytes;
+    return ckd_mul(&bytes, rows, set->width * (int64_t)sizeof(float)) ? INT64_MAX : bytes;
 }
 
 static int64_t memory_for_training(const lks_trainset *set)
@@ -58,7 +59,7 @@ static int64_t memory_for_training(const lks_trainset *set)
 static lks_status create_store(const lks_trainset *set, int64_t rows, int64_t memory, lks_store *store, lks_error *err)
 {
     bool fits = rows <= INT32_MAX && bytes_of(set, rows) <= lks_max(memory, 0);
-    return lks_store_create(store, rows, set->width, fits ? NULL : lks_scratch_folder(set->config.scratch), err);
+    return lks_store_create(store, rows, set->width, fits ? nullptr : lks_scratch_folder(set->config.scratch), err);
 }
 
 /* Validation rows stay in memory if all rows fit, or if they leave most of it to the training. */
@@ -123,9 +124,9 @@ static lks_status load_training(lks_trainset *set, bool first_time, lks_error *e
     loader l = {.first_time = first_time};
     lks_status status = create_store(set, set->lanes.rows, memory_for_training(set), &set->training, err);
     if (status == LKS_OK)
-        status = lks_store_create(&l.block, lks_block_rows(set->width), set->width, NULL, err);
+        status = lks_store_create(&l.block, lks_block_rows(set->width), set->width, nullptr, err);
     if (status == LKS_OK)
-        status = lks_store_create(&l.held, l.block.rows, set->width, NULL, err);
+        status = lks_store_create(&l.held, l.block.rows, set->width, nullptr, err);
     if (status == LKS_OK)
         status = read_share(set, &l, err);
     lks_store_free(&l.held);
@@ -144,7 +145,7 @@ static lks_status load_validation_files(lks_trainset *set, lks_source *source, l
     LKS_TRY(lks_source_keep_apart(set->source, source, err));
     LKS_TRY(create_validation(set, rows, &set->validation, err));
     lks_store block;
-    lks_status status = lks_store_create(&block, lks_block_rows(set->width), set->width, NULL, err);
+    lks_status status = lks_store_create(&block, lks_block_rows(set->width), set->width, nullptr, err);
     for (int64_t done = 0; status == LKS_OK && done < rows; done += block.rows) {
         int64_t count = lks_min(block.rows, rows - done);
         lks_team_report(&set->team, "reading the validation data", done, rows);
@@ -212,11 +213,11 @@ static lks_status gather_validation(lks_trainset *set, lks_error *err)
     enum { BLOCKS_AT_ONCE = 16 };
     int ranks = lks_team_ranks(&set->team);
     int64_t piece = lks_max(BLOCKS_AT_ONCE * lks_block_rows(set->width) / ranks, 1);
-    lks_store mine = {0}, all = {0};
+    lks_store mine = {}, all = {};
     share *shares = lks_pool_take(&set->pool, ranks, sizeof *shares), own = share_of(set, &set->lanes);
-    lks_status status = shares ? lks_store_create(&mine, piece, set->width, NULL, err) : lks_out_of_memory(err);
+    lks_status status = shares ? lks_store_create(&mine, piece, set->width, nullptr, err) : lks_out_of_memory(err);
     if (status == LKS_OK)
-        status = lks_store_create(&all, piece * ranks, set->width, NULL, err);
+        status = lks_store_create(&all, piece * ranks, set->width, nullptr, err);
     if ((status = lks_team_agree(&set->team, status, err)) == LKS_OK) {
         memset(mine.values, 0, (size_t)bytes_of(set, piece));
         lks_team_gather(&set->team, &own, sizeof own, shares);
@@ -295,7 +296,7 @@ lks_status lks_trainset_load(lks_source *train, lks_source *validation, const lk
     }
     if (status != LKS_OK)
         lks_trainset_destroy(set);
-    *out = status == LKS_OK ? set : NULL;
+    *out = status == LKS_OK ? set : nullptr;
     return status;
 }
 
@@ -381,10 +382,10 @@ lks_status lks_trainset_rebatch(lks_trainset *set, int32_t batch_size, lks_error
     if (batch_size == set->lanes.order.lanes)
         return LKS_OK;
     lks_feeder_destroy(set->feeder);
-    set->feeder = NULL;
+    set->feeder = nullptr;
     set_lanes(set, batch_size);
     if (lks_team_ranks(&set->team) == 1 && set->training.values)
-        return create_feeder(set, NULL, err);
+        return create_feeder(set, nullptr, err);
     lks_store_free(&set->training);
     lks_status status = load_training(set, false, err);
     LKS_TRY(lks_team_agree(&set->team, status == LKS_OK ? create_feeder(set, set->transform, err) : status, err));

@@ -51,7 +51,7 @@ static region region_of(hid_t selection, const lks_dataset *d)
     int64_t row_values = d->record_bytes / d->item_bytes;
     if (H5Sget_select_type(selection) == H5S_SEL_ALL)
         return (region){(int64_t)d->size[0] * row_values, 0, true, true};
-    hsize_t low[H5S_MAX_RANK] = {0}, high[H5S_MAX_RANK] = {0};
+    hsize_t low[H5S_MAX_RANK] = {}, high[H5S_MAX_RANK] = {};
     region r = {.values = H5Sget_select_npoints(selection), .inside = true};
     if (r.values <= 0 || H5Sget_select_bounds(selection, low, high) < 0)
         return r;

@@ -87,8 +87,8 @@ lks_status lks_writer_append(const lks_writer *w, lks_written_column *c, const v
     c->size[0] += size[0] = (hsize_t)count;
     if (c->growing && H5Dset_extent(c->dataset, c->size) < 0)
         return cannot_write(w, err);
-    hid_t stored = H5Dget_space(c->dataset), given = H5Screate_simple(c->axes, size, NULL);
-    H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, size, NULL);
+    hid_t stored = H5Dget_space(c->dataset), given = H5Screate_simple(c->axes, size, nullptr);
+    H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, nullptr, size, nullptr);
     lks_status status =
         H5Dwrite(c->dataset, c->type, given, stored, H5P_DEFAULT, values) < 0 ? cannot_write(w, err) : LKS_OK;
     lks_h5_close(&given);
@@ -111,6 +111,6 @@ lks_status lks_writer_close(lks_writer *w, lks_status status, lks_error *err)
     if (!lks_h5_close(&w->file) && status == LKS_OK)
         status = cannot_write(w, err);
     lks_pool_free(&w->pool);
-    *w = (lks_writer){0};
+    *w = (lks_writer){};
     return status;
 }

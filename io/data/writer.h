@@ -15,7 +15,7 @@ typedef struct {
     int64_t name_count; /* 0 for no `names` attribute */
 } lks_column_spec;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     hid_t file;
     const char *shown_as;

@@ -44,7 +44,7 @@ static const char *flat(lks_graph_writer *w, const char *x, lks_shape shape)
 /* All inputs side by side. */
 static const char *joined(lks_graph_writer *w, const lks_net_values *values)
 {
-    const char *parts[LKS_MAX_INPUTS + 1] = {0};
+    const char *parts[LKS_MAX_INPUTS + 1] = {};
     for (int k = 0; k < lks_net_input_count(values->net); k++) {
         lks_shape shape = lks_net_input(values->net, k).shape;
         int mask = lks_net_mask(values->net, LKS_NET_INPUT - k);
@@ -95,7 +95,7 @@ static void write_graph(lks_graph_writer *w, const lks_model *model, lks_scorer_
     add_inputs(w, &values);
     bool compares = model->task == LKS_AUTOENCODER && output == LKS_GIVE_SCORES;
     const char *row =
-        model->transforms.step_count || compares ? transform_inputs(w, &model->transforms, &values) : NULL;
+        model->transforms.step_count || compares ? transform_inputs(w, &model->transforms, &values) : nullptr;
     int last = output == LKS_GIVE_CODE ? lks_net_code(net) : net->node_count - 1;
     const char *y = lks_write_layers(w, &values, last + 1);
     w->part = "output";

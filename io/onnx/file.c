@@ -150,10 +150,8 @@ static void *allocate(void *context, size_t size)
     return lks_scope_new(u->scope, 1, size);
 }
 
-static void keep(void *context, void *block)
+static void keep(void *, void *)
 {
-    (void)context;
-    (void)block;
 }
 
 static const char *external_entry(const Onnx__TensorProto *tensor, const char *key, const char *fallback)
@@ -177,9 +175,9 @@ static void read_external(lks_onnx *onnx, Onnx__TensorProto *tensor, int64_t *ro
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         lks_scope_refuse(scope, "its weights are in %s, which is missing; copy that file with it", path);
-    int64_t offset = lks_max(strtoll(external_entry(tensor, "offset", "0"), NULL, 10), 0);
-    const char *given = external_entry(tensor, "length", NULL);
-    int64_t length = given ? strtoll(given, NULL, 10) : file.st_size - offset;
+    int64_t offset = lks_max(strtoll(external_entry(tensor, "offset", "0"), nullptr, 10), 0);
+    const char *given = external_entry(tensor, "length", nullptr);
+    int64_t length = given ? strtoll(given, nullptr, 10) : file.st_size - offset;
     if (length < 0 || length > file.st_size - offset || (*room -= length) < 0)
         lks_scope_refuse(scope, "%s is too short for weight %s, or the weights pass 2 GiB", path,
                          lks_onnx_text(tensor->name));
@@ -225,9 +223,9 @@ lks_status lks_onnx_parse(const void *bytes, size_t size, const char *name, lks_
 
 lks_status lks_onnx_read(const char *path, lks_onnx **out, lks_error *err)
 {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
-    *out = NULL;
+    *out = nullptr;
     LKS_TRY(lks_file_read(path, LARGEST_FILE, &bytes, &size, err));
     lks_status status = lks_onnx_create(path, unpack, &(source){bytes, size, true}, out, err);
     free(bytes);

@@ -15,7 +15,7 @@ static int by_name(const void *a, const void *b)
 static const lks_onnx_value *find(const lks_importer *im, const char *name)
 {
     void *found = tfind(&(lks_onnx_value){.name = name}, &im->values, by_name);
-    return found ? *(const lks_onnx_value **)found : NULL;
+    return found ? *(const lks_onnx_value **)found : nullptr;
 }
 
 static void define(lks_importer *im, lks_onnx_value value)
@@ -105,7 +105,7 @@ const Onnx__AttributeProto *lks_node_attribute(lks_importer *im, const char *nam
         im->understood[i] = true;
         return attribute;
     }
-    return NULL;
+    return nullptr;
 }
 
 static int64_t clamped(double value)
@@ -152,8 +152,8 @@ lks_integers lks_integer_list(lks_importer *im, const char *attribute, int index
     if (given && lks_has_operand(im, index))
         lks_node_refuse(im, "it has %s both as an attribute and as an input", attribute);
     if (!given && !lks_has_operand(im, index))
-        return (lks_integers){0};
-    const float *values = NULL;
+        return (lks_integers){};
+    const float *values = nullptr;
     int64_t count = given ? (int64_t)given->n_ints : 0;
     if (!given) {
         lks_tensor x = lks_operand_tensor(im, index);
@@ -202,7 +202,7 @@ static const lks_operator *find_operator(const Onnx__NodeProto *node)
                 return op;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void record_node(lks_importer *im, const Onnx__NodeProto *node, size_t index)

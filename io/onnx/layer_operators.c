@@ -11,9 +11,8 @@ static lks_tensor scaled(lks_tape *t, lks_tensor x, float factor)
     return factor == 1 ? x : lks_tensor_with(t, LKS_DO_MULTIPLY, x, factor);
 }
 
-static void gemm(lks_importer *im, int variant)
+static void gemm(lks_importer *im, int)
 {
-    (void)variant;
     lks_tape *t = im->tape;
     lks_tensor a = lks_tensor_move_axis(lks_operand_of_rank(im, 0, 2), 0, lks_int_attribute(im, "transA", 0) != 0);
     lks_tensor b = lks_tensor_move_axis(lks_operand_of_rank(im, 1, 2), 0, lks_int_attribute(im, "transB", 0) != 0);
@@ -24,9 +23,8 @@ static void gemm(lks_importer *im, int variant)
     lks_give(im, 0, y);
 }
 
-static void matmul(lks_importer *im, int variant)
+static void matmul(lks_importer *im, int)
 {
-    (void)variant;
     lks_tape *t = im->tape;
     lks_tensor a = lks_operand_tensor(im, 0), b = lks_operand_tensor(im, 1), y;
     if (a.rank == 0 || b.rank == 0 || a.dim[a.rank - 1] != b.dim[lks_max(b.rank - 2, 0)])
@@ -71,11 +69,11 @@ static lks_tensor windows(lks_importer *im, lks_tensor x, const int64_t *size, f
     enum { NOTSET, VALID, SAME_UPPER, SAME_LOWER };
     int count = spatial_axes(im, x);
     int mode = lks_choice_attribute(im, "auto_pad",
-                                    (const char *const[]){"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL});
+                                    (const char *const[]){"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", nullptr});
     const int64_t *step = window_setting(im, "strides", count, 1),
                   *dilation = window_setting(im, "dilations", count, 1);
     const int64_t *pads = window_setting(im, "pads", 2 * count, 0);
-    int64_t before[LKS_MAX_RANK] = {0}, after[LKS_MAX_RANK] = {0};
+    int64_t before[LKS_MAX_RANK] = {}, after[LKS_MAX_RANK] = {};
     for (int i = 0, axis = 2; i < count; i++, axis++) {
         int64_t span = (size[i] - 1) * dilation[i] + 1, length = x.dim[axis];
         if (size[i] < 1 || (mode != NOTSET && pads[i] + pads[count + i] > 0))
@@ -98,9 +96,8 @@ static lks_tensor vector_of(lks_importer *im, int operand, int64_t size)
     return lks_tensor_reshape(im->tape, lks_operand_tensor(im, operand), 1, &size);
 }
 
-static void conv(lks_importer *im, int variant)
+static void conv(lks_importer *im, int)
 {
-    (void)variant;
     lks_tape *t = im->tape;
     lks_tensor x = lks_operand_tensor(im, 0);
     int count = spatial_axes(im, x), last = x.rank - 1;
@@ -168,9 +165,8 @@ static lks_tensor spread(lks_importer *im, lks_tensor variance)
     return lks_tensor_unary(im->tape, LKS_DO_SQRT, lks_tensor_with(im->tape, LKS_DO_ADD, variance, epsilon));
 }
 
-static void batch_norm(lks_importer *im, int variant)
+static void batch_norm(lks_importer *im, int)
 {
-    (void)variant;
     enum { GAMMA = 1, BETA, MEAN, VARIANCE };
     lks_tape *t = im->tape;
     lks_tensor x = lks_operand_tensor(im, 0);
@@ -186,9 +182,8 @@ static void batch_norm(lks_importer *im, int variant)
     lks_give(im, 0, lks_tensor_move_axis(y, x.rank - 1, 1));
 }
 
-static void layer_norm(lks_importer *im, int variant)
+static void layer_norm(lks_importer *im, int)
 {
-    (void)variant;
     lks_tape *t = im->tape;
     lks_tensor x = lks_operand_tensor(im, 0);
     lks_require_attribute(im, "stash_type", 1);
@@ -239,7 +234,7 @@ static void check_recurrence(lks_importer *im, lks_tensor x, int64_t size)
     if (size == 0 || lks_tensor_size(x) == 0)
         lks_node_refuse(im, "its input or its state is empty");
     bool whole = !lks_has_operand(im, LENGTHS) || lks_tensor_is_constant(im->tape, lks_operand_tensor(im, LENGTHS));
-    lks_integers lengths = lks_integer_list(im, NULL, whole ? LENGTHS : -1);
+    lks_integers lengths = lks_integer_list(im, nullptr, whole ? LENGTHS : -1);
     for (int i = 0; i < lengths.count; i++)
         whole &= lengths.item[i] == x.dim[0];
     if (!whole)
@@ -250,7 +245,8 @@ static void recurrent(lks_importer *im, int cell)
 {
     enum { FORWARD, REVERSE, BOTH };
     lks_tape *t = im->tape;
-    int way = lks_choice_attribute(im, "direction", (const char *const[]){"forward", "reverse", "bidirectional", NULL});
+    int way =
+        lks_choice_attribute(im, "direction", (const char *const[]){"forward", "reverse", "bidirectional", nullptr});
     int events_first = lks_int_attribute(im, "layout", 0) != 0, ways = 1 + (way == BOTH);
     lks_tensor x = lks_tensor_move_axis(lks_operand_of_rank(im, 0, 3), 0, events_first), result[3][2];
     int64_t gates = cell == LKS_DO_RNN ? 1 : cell == LKS_DO_LSTM ? 4 : 3;

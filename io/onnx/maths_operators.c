@@ -54,17 +54,15 @@ static void fold(lks_importer *im, int function)
     lks_give(im, 0, y);
 }
 
-static void where(lks_importer *im, int variant)
+static void where(lks_importer *im, int)
 {
-    (void)variant;
     lks_give(im, 0,
              lks_tensor_ternary(im->tape, LKS_DO_WHERE, lks_operand_tensor(im, 0), lks_operand_tensor(im, 1),
                                 lks_operand_tensor(im, 2)));
 }
 
-static void cast(lks_importer *im, int variant)
+static void cast(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     int64_t to = lks_int_attribute(im, "to", 0);
     lks_int_attribute(im, "saturate", 0); /* it concerns 8-bit floats alone */
@@ -79,9 +77,8 @@ static void cast(lks_importer *im, int variant)
     lks_give(im, 0, x);
 }
 
-static void clip(lks_importer *im, int variant)
+static void clip(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     for (int side = 0; side < 2; side++) {
         const Onnx__AttributeProto *a = lks_node_attribute(im, side ? "max" : "min", LKS_ONNX_ATTRIBUTE(FLOAT));
@@ -150,7 +147,7 @@ static lks_tensor formula_of(lks_importer *im, int formula, lks_tensor x)
     case SOFTPLUS:
         return softplus(t, x);
     default:
-        return gelu(t, x, lks_choice_attribute(im, "approximate", (const char *const[]){"none", "tanh", NULL}));
+        return gelu(t, x, lks_choice_attribute(im, "approximate", (const char *const[]){"none", "tanh", nullptr}));
     }
 }
 

@@ -84,7 +84,7 @@ static lks_status get_list(const lks_onnx *onnx, const char *key, lks_variables 
     cJSON *list = cJSON_Parse(text ? text : "[]");
     bool sound = cJSON_IsArray(list);
     lks_status status = LKS_OK;
-    for (const cJSON *item = sound ? list->child : NULL; item && sound && status == LKS_OK; item = item->next) {
+    for (const cJSON *item = sound ? list->child : nullptr; item && sound && status == LKS_OK; item = item->next) {
         if ((sound = cJSON_IsString(item)))
             status = lks_variables_add(names, item->valuestring, err);
     }
@@ -135,7 +135,7 @@ static lks_status name_inputs(const lks_onnx *onnx, const lks_variables *masked,
 
 static lks_status outline_inputs(const lks_onnx *onnx, lks_model *model, lks_error *err)
 {
-    lks_model lists_only = {0};
+    lks_model lists_only = {};
     lks_variables *named = &lists_only.variables, *masked = &lists_only.targets;
     lks_status status = get_list(onnx, NAMED, named, err);
     status = status == LKS_OK ? get_list(onnx, MASKED, masked, err) : status;

@@ -13,9 +13,8 @@ static lks_tensor integers(lks_importer *im, const int64_t *values, int64_t coun
     return x;
 }
 
-static void constant(lks_importer *im, int variant)
+static void constant(lks_importer *im, int)
 {
-    (void)variant;
     const Onnx__AttributeProto *a;
     if ((a = lks_node_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR)))) {
         lks_give(im, 0, lks_decode_tensor(im->tape, a->t));
@@ -43,24 +42,22 @@ static lks_integers needed_list(lks_importer *im, const char *attribute, int ope
 
 static int64_t one_integer(lks_importer *im, int operand)
 {
-    lks_integers list = needed_list(im, NULL, operand);
+    lks_integers list = needed_list(im, nullptr, operand);
     if (list.count != 1)
         lks_node_refuse(im, "its input %d must be one integer", operand);
     return list.item[0];
 }
 
-static void constant_of_shape(lks_importer *im, int variant)
+static void constant_of_shape(lks_importer *im, int)
 {
-    (void)variant;
     const Onnx__AttributeProto *a = lks_node_attribute(im, "value", LKS_ONNX_ATTRIBUTE(TENSOR));
     lks_tensor value = a ? lks_decode_tensor(im->tape, a->t) : lks_tensor_scalar(im->tape, 0);
-    lks_integers dim = needed_list(im, NULL, 0);
-    lks_give(im, 0, lks_tensor_expand(im->tape, lks_tensor_reshape(im->tape, value, 0, NULL), dim.count, dim.item));
+    lks_integers dim = needed_list(im, nullptr, 0);
+    lks_give(im, 0, lks_tensor_expand(im->tape, lks_tensor_reshape(im->tape, value, 0, nullptr), dim.count, dim.item));
 }
 
-static void range(lks_importer *im, int variant)
+static void range(lks_importer *im, int)
 {
-    (void)variant;
     double given[3];
     for (int i = 0; i < 3; i++) {
         lks_tensor x = lks_operand_of_rank(im, i, 0);
@@ -106,13 +103,12 @@ static void identity(lks_importer *im, int is_dropout)
     lks_give(im, 0, lks_operand_tensor(im, 0));
 }
 
-static void reshape(lks_importer *im, int variant)
+static void reshape(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
-    lks_integers wanted = needed_list(im, NULL, 1);
+    lks_integers wanted = needed_list(im, nullptr, 1);
     bool allows_zero = lks_int_attribute(im, "allowzero", 0) != 0;
-    int64_t *dim = lks_tape_take(im->tape, wanted.count, sizeof *dim), *inferred = NULL;
+    int64_t *dim = lks_tape_take(im->tape, wanted.count, sizeof *dim), *inferred = nullptr;
     double known = 1;
     for (int axis = 0; axis < wanted.count; axis++) {
         dim[axis] = wanted.item[axis] == 0 && !allows_zero && axis < x.rank ? x.dim[axis] : wanted.item[axis];
@@ -126,30 +122,27 @@ static void reshape(lks_importer *im, int variant)
     lks_give(im, 0, lks_tensor_reshape(im->tape, x, wanted.count, dim));
 }
 
-static void flatten(lks_importer *im, int variant)
+static void flatten(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     int64_t axis = lks_int_attribute(im, "axis", 1);
     lks_give(im, 0, lks_tensor_as_matrix(im->tape, x, axis == x.rank ? x.rank : lks_axis_in(im, axis, x.rank)));
 }
 
-static void transpose(lks_importer *im, int variant)
+static void transpose(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     lks_integers given = lks_integer_list(im, "perm", -1);
     if (given.given && lks_axes_in(im, given, x.rank) != (1U << x.rank) - 1)
         lks_node_refuse(im, "perm does not name each axis of shape %s", lks_tensor_describe(im->tape, x));
-    int order[LKS_MAX_RANK] = {0};
+    int order[LKS_MAX_RANK] = {};
     for (int axis = 0; axis < x.rank; axis++)
         order[axis] = given.given ? lks_axis_in(im, given.item[axis], x.rank) : x.rank - 1 - axis;
     lks_give(im, 0, lks_tensor_permute(x, order));
 }
 
-static void squeeze(lks_importer *im, int variant)
+static void squeeze(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0), y = x;
     lks_integers given = lks_integer_list(im, "axes", 1);
     unsigned axes = lks_axes_in(im, given, x.rank);
@@ -162,9 +155,8 @@ static void squeeze(lks_importer *im, int variant)
     lks_give(im, 0, y);
 }
 
-static void unsqueeze(lks_importer *im, int variant)
+static void unsqueeze(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     lks_integers given = needed_list(im, "axes", 1);
     int rank = x.rank + (int)lks_min(given.count, LKS_MAX_RANK + 1);
@@ -176,12 +168,11 @@ static void unsqueeze(lks_importer *im, int variant)
     lks_give(im, 0, x);
 }
 
-static void slice(lks_importer *im, int variant)
+static void slice(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     lks_integers starts = needed_list(im, "starts", 1), ends = needed_list(im, "ends", 2);
-    lks_integers axes = lks_integer_list(im, "axes", 3), steps = lks_integer_list(im, NULL, 4);
+    lks_integers axes = lks_integer_list(im, "axes", 3), steps = lks_integer_list(im, nullptr, 4);
     if (ends.count != starts.count || (axes.given && axes.count != starts.count) ||
         (steps.given && steps.count != starts.count))
         lks_node_refuse(im, "its starts, ends, axes and steps differ in length");
@@ -199,9 +190,8 @@ static void slice(lks_importer *im, int variant)
     lks_give(im, 0, x);
 }
 
-static void gather(lks_importer *im, int variant)
+static void gather(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
     int axis = lks_axis_in(im, lks_int_attribute(im, "axis", 0), x.rank);
     if (x.dim[axis] > 1 << 24)
@@ -228,7 +218,7 @@ static void split(lks_importer *im, int to_sequence)
 {
     lks_tensor x = lks_operand_tensor(im, 0);
     int axis = lks_axis_in(im, lks_int_attribute(im, "axis", 0), x.rank);
-    lks_integers sizes = lks_integer_list(im, to_sequence ? NULL : "split", 1);
+    lks_integers sizes = lks_integer_list(im, to_sequence ? nullptr : "split", 1);
     bool listed = sizes.given && !(to_sequence && lks_operand_tensor(im, 1).rank == 0);
     bool drops = to_sequence && lks_int_attribute(im, "keepdims", 1) == 0 && !sizes.given;
     int64_t total = x.dim[axis], count = listed ? sizes.count : lks_max((int64_t)im->node->n_output, 1);
@@ -253,17 +243,15 @@ static void split(lks_importer *im, int to_sequence)
         lks_give_sequence(im, parts, (int)count);
 }
 
-static void expand(lks_importer *im, int variant)
+static void expand(lks_importer *im, int)
 {
-    (void)variant;
-    lks_integers dim = needed_list(im, NULL, 1);
+    lks_integers dim = needed_list(im, nullptr, 1);
     lks_give(im, 0, lks_tensor_expand(im->tape, lks_operand_tensor(im, 0), dim.count, dim.item));
 }
 
-static void tile(lks_importer *im, int variant)
+static void tile(lks_importer *im, int)
 {
-    (void)variant;
-    lks_integers repeats = needed_list(im, NULL, 1);
+    lks_integers repeats = needed_list(im, nullptr, 1);
     lks_tensor x = lks_operand_of_rank(im, 0, repeats.count);
     for (int axis = 0; axis < x.rank; axis++) {
         lks_tensor repeated = lks_tensor_insert_axis(im->tape, x, axis, repeats.item[axis]);
@@ -273,13 +261,12 @@ static void tile(lks_importer *im, int variant)
     lks_give(im, 0, x);
 }
 
-static void pad(lks_importer *im, int variant)
+static void pad(lks_importer *im, int)
 {
-    (void)variant;
     lks_tensor x = lks_operand_tensor(im, 0);
-    lks_choice_attribute(im, "mode", (const char *const[]){"constant", NULL});
+    lks_choice_attribute(im, "mode", (const char *const[]){"constant", nullptr});
     lks_integers pads = needed_list(im, "pads", 1);
-    lks_tensor value = lks_has_operand(im, 2) ? lks_tensor_reshape(im->tape, lks_operand_tensor(im, 2), 0, NULL)
+    lks_tensor value = lks_has_operand(im, 2) ? lks_tensor_reshape(im->tape, lks_operand_tensor(im, 2), 0, nullptr)
                                               : lks_tensor_scalar(im->tape, lks_float_attribute(im, "value", 0));
     bool fits = pads.count == 2 * x.rank;
     for (int i = 0; i < pads.count; i++)
@@ -292,15 +279,14 @@ static void pad(lks_importer *im, int variant)
 
 static void sequence_construct(lks_importer *im, int empty)
 {
-    lks_onnx_value all = empty ? (lks_onnx_value){0} : lks_all_operands(im);
+    lks_onnx_value all = empty ? (lks_onnx_value){} : lks_all_operands(im);
     if (empty)
         lks_int_attribute(im, "dtype", 0);
     lks_give_sequence(im, all.item, all.count);
 }
 
-static void sequence_insert(lks_importer *im, int variant)
+static void sequence_insert(lks_importer *im, int)
 {
-    (void)variant;
     lks_onnx_value old = lks_operand_sequence(im, 0);
     int64_t given = lks_has_operand(im, 2) ? one_integer(im, 2) : old.count;
     int at = given == old.count ? old.count : lks_axis_in(im, given, old.count);
@@ -310,9 +296,8 @@ static void sequence_insert(lks_importer *im, int variant)
     lks_give_sequence(im, items, old.count + 1);
 }
 
-static void sequence_at(lks_importer *im, int variant)
+static void sequence_at(lks_importer *im, int)
 {
-    (void)variant;
     lks_onnx_value all = lks_operand_sequence(im, 0);
     lks_give(im, 0, all.item[lks_axis_in(im, one_integer(im, 1), all.count)]);
 }

@@ -53,9 +53,9 @@ static const char *vector(const site *s, int param)
 
 static const char *activate(const site *s, const char *x, int attr)
 {
-    static const char *const operators[LKS_ACTIVATION_COUNT] = {
-        [LKS_RELU] = "Relu",  [LKS_SIGMOID] = "Sigmoid", [LKS_TANH] = "Tanh",
-        [LKS_FTANH] = "Tanh", [LKS_SYMMRELU] = "Abs",    [LKS_SOFTSIGN] = "Softsign"};
+    static const char *const operators[LKS_ACTIVATION_COUNT] = {[LKS_RELU] = "Relu",    [LKS_SIGMOID] = "Sigmoid",
+                                                                [LKS_TANH] = "Tanh",    [LKS_FTANH] = "Tanh",
+                                                                [LKS_SYMMRELU] = "Abs", [LKS_SOFTSIGN] = "Softsign"};
     int64_t activation = setting(s, attr);
     if (activation == LKS_GAUSS)
         return LKS_NODE(s->w, "Exp", LKS_NODE(s->w, "Neg", LKS_NODE(s->w, "Mul", x, x)));

@@ -89,7 +89,7 @@ typedef struct {
 static table new_table(const columns *c)
 {
     float *samples, *starts;
-    table t = {lks_add_floats(c->w, 1, &(int64_t){c->count * (LKS_CDF_CELLS + 1)}, &samples), NULL};
+    table t = {lks_add_floats(c->w, 1, &(int64_t){c->count * (LKS_CDF_CELLS + 1)}, &samples), nullptr};
     t.starts = lks_add_floats(c->w, 1, &c->count, &starts);
     for (int64_t i = 0; i < c->count; i++) {
         starts[i] = (float)(i * (LKS_CDF_CELLS + 1));
@@ -183,9 +183,9 @@ static const char *replace_columns(const columns *c, formula *apply, const char 
     for (int64_t i = 0; i < c->count; i++)
         one_run &= c->place[i] == first + i;
     if (one_run) {
-        const char *parts[4] = {first > 0 ? lks_write_slice(w, x, 1, 0, first) : NULL}, **next = parts + (first > 0);
+        const char *parts[4] = {first > 0 ? lks_write_slice(w, x, 1, 0, first) : nullptr}, **next = parts + (first > 0);
         *next++ = apply(c, c->count < width ? lks_write_slice(w, x, 1, first, end) : x);
-        *next = end < width ? lks_write_slice(w, x, 1, end, width) : NULL;
+        *next = end < width ? lks_write_slice(w, x, 1, end, width) : nullptr;
         return lks_write_concat(w, parts, 1);
     }
     int64_t *from = lks_scope_new(w->scope, width, sizeof *from);
@@ -193,7 +193,7 @@ static const char *replace_columns(const columns *c, formula *apply, const char 
         from[i] = i;
     for (int64_t i = 0; i < c->count; i++)
         from[c->place[i]] = width + i;
-    const char *both[] = {x, apply(c, pick(w, x, c->place, c->count)), NULL};
+    const char *both[] = {x, apply(c, pick(w, x, c->place, c->count)), nullptr};
     return pick(w, lks_write_concat(w, both, 1), from, width);
 }
 

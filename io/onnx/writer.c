@@ -98,7 +98,7 @@ const char *lks_add_rounded(lks_graph_writer *w, int rank, const int64_t *dim, c
 const char *lks_add_scalar(lks_graph_writer *w, double value)
 {
     float *stored;
-    const char *name = lks_add_floats(w, 0, NULL, &stored);
+    const char *name = lks_add_floats(w, 0, nullptr, &stored);
     *stored = (float)value;
     return name;
 }

@@ -20,7 +20,7 @@ void *lks_new_message(lks_scope *scope, const ProtobufCMessageDescriptor *descri
 
 /* The inputs end in NULL. Returns the output. */
 const char *lks_add_node(lks_graph_writer *w, const char *op, const char *const *inputs);
-#define LKS_NODE(w, op, ...) lks_add_node(w, op, (const char *const[]){__VA_ARGS__, NULL})
+#define LKS_NODE(w, op, ...) lks_add_node(w, op, (const char *const[]){__VA_ARGS__, nullptr})
 /* Each sets an attribute of the newest node, and returns that node's output. */
 const char *lks_with_int(lks_graph_writer *w, const char *name, int64_t value);
 const char *lks_with_ints(lks_graph_writer *w, const char *name, const int64_t *values, int count);

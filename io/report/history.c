@@ -110,7 +110,7 @@ static bool pretrains(const lks_report *r, const lks_history_row *row)
 {
     char key[64];
     snprintf(key, sizeof key, "TrainingStrategy.%.0f.Pretrain", row->phase);
-    return lks_pairs_get(&r->run->options, key) != NULL;
+    return lks_pairs_get(&r->run->options, key) != nullptr;
 }
 
 void lks_report_losses(const lks_report *r)
@@ -130,7 +130,7 @@ void lks_report_throughput(const lks_report *r)
     static const char *const uses[] = {"Computing", "Communication", "Waiting for data", "Validation"};
     const lks_state *state = r->state;
     const size_t column = offsetof(lks_history_row, events_per_s);
-    double low = 0, high = 0, seconds[LKS_COUNT(uses)] = {0}, total = 0;
+    double low = 0, high = 0, seconds[LKS_COUNT(uses)] = {}, total = 0;
     widen(state, column, &low, &high);
     double unit = high >= 2e6 ? 1e6 : high >= 2e3 ? 1e3 : 1;
     const char *title = unit == 1e6 ? "Million events/s" : unit == 1e3 ? "Thousand events/s" : "Events/s";

@@ -41,7 +41,7 @@ static figures of_part(const lks_metrics *m, int k)
         return (figures){{{"rmse", lks_metrics_rmse(m, k)}, {"bias", lks_metrics_bias(m, k)}}};
     return (figures){{{"weight_sum", m->sums->part[k].weight},
                       {"auc", lks_roc_area(&m->curve[m->curve_count > 1 ? k : 0])},
-                      {lks_metrics_choose(m) ? "accuracy" : NULL, lks_metrics_accuracy(m, k)}}};
+                      {lks_metrics_choose(m) ? "accuracy" : nullptr, lks_metrics_accuracy(m, k)}}};
 }
 
 static figures working_point(const lks_roc *curve, double efficiency)
@@ -95,13 +95,13 @@ void lks_measures_print(const lks_measures *measures, FILE *out)
         fprintf(out, "Note: negative weights count with their sign; the data has %.0f.\n", m->sums->negative_weights);
     for (int k = 0; k < m->classes + m->targets && m->targets != 1; k++) {
         figures row = of_part(m, k);
-        print_row(k ? NULL : m->targets ? "target" : "class", lks_model_part_name(measures->model, k), &row, out);
+        print_row(k ? nullptr : m->targets ? "target" : "class", lks_model_part_name(measures->model, k), &row, out);
     }
     for (int k = 0; k < m->curve_count; k++) {
         for (int e = 0; e < measures->efficiency_count; e++) {
             figures row = working_point(&m->curve[k], measures->efficiency[e]);
-            print_row(k || e ? NULL : "as the signal", lks_model_part_name(measures->model, lks_metrics_class_of(m, k)),
-                      &row, out);
+            print_row(k || e ? nullptr : "as the signal",
+                      lks_model_part_name(measures->model, lks_metrics_class_of(m, k)), &row, out);
         }
     }
 }
@@ -111,7 +111,7 @@ static bool add_figures(cJSON *object, figures row)
 {
     bool added = true;
     for (const struct figure *f = row.item; f->key; f++)
-        added &= cJSON_AddNumberToObject(object, f->key, f->value) != NULL;
+        added &= cJSON_AddNumberToObject(object, f->key, f->value) != nullptr;
     return added;
 }
 
@@ -120,7 +120,7 @@ static cJSON *append(cJSON *list, cJSON *item)
     if (cJSON_AddItemToArray(list, item))
         return item;
     cJSON_Delete(item);
-    return NULL;
+    return nullptr;
 }
 
 static bool add_working_points(cJSON *object, const lks_measures *measures, const lks_roc *curve)
@@ -152,7 +152,7 @@ static bool add_confusion(cJSON *json, const lks_metrics *m)
     cJSON *list = cJSON_AddArrayToObject(json, "confusion");
     bool added = true;
     for (int64_t k = 0; k < m->classes; k++)
-        added &= append(list, cJSON_CreateDoubleArray(m->confusion + k * m->classes, m->classes)) != NULL;
+        added &= append(list, cJSON_CreateDoubleArray(m->confusion + k * m->classes, m->classes)) != nullptr;
     return added;
 }
 
@@ -164,7 +164,7 @@ lks_status lks_measures_print_json(const lks_measures *measures, FILE *out, lks_
                  (m->curve_count != 1 || add_working_points(json, measures, m->curve)) &&
                  (m->classes + m->targets == 0 || add_parts(json, measures)) &&
                  (!m->confusion || add_confusion(json, m)) && cJSON_AddNumberToObject(json, "version", JSON_VERSION);
-    char *text = whole ? cJSON_PrintUnformatted(json) : NULL;
+    char *text = whole ? cJSON_PrintUnformatted(json) : nullptr;
     cJSON_Delete(json);
     if (!text)
         return lks_out_of_memory(err);

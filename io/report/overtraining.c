@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum { MOST_PLOTS = 10 };
-static const double SIGNIFICANCE = 0.01, TAIL = 0.002;
+static constexpr double SIGNIFICANCE = 0.01;
+static constexpr double TAIL = 0.002;
 
 /* NaN for an event of another class. */
 static float quantity(const lks_report *r, int part, lks_split_kind split, int64_t event)

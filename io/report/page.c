@@ -47,7 +47,7 @@ void lks_page_open(FILE *out, const char *title)
 
 void lks_page_text(FILE *out, const char *text)
 {
-    xmlChar *escaped = xmlEncodeSpecialChars(NULL, (const xmlChar *)text);
+    xmlChar *escaped = xmlEncodeSpecialChars(nullptr, (const xmlChar *)text);
     fputs(escaped ? (const char *)escaped : "?", out);
     xmlFree(escaped);
 }

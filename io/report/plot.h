@@ -3,8 +3,6 @@
 #define LKS_IO_REPORT_PLOT_H
 #include "io/report/page.h"
 
-#include <stdbool.h>
-
 typedef struct {
     const char *title; /* markup */
     double low, high;

@@ -10,7 +10,7 @@ enum { CURVE_STEPS = 400, MOST_CONFUSED = 20, MOST_TARGETS_DRAWN = 6, MOST_DOTS 
 /* With `inverse`, the rejection is 1 over the background's efficiency, and otherwise 1 less it. */
 static void draw_curve(lks_plot *plot, const lks_roc *roc, bool inverse, lks_stroke stroke, int colour)
 {
-    double all[2] = {0}, passed[2] = {0}, drawn = -1;
+    double all[2] = {}, passed[2] = {}, drawn = -1;
     for (int64_t i = 0; i < 2 * roc->count; i++)
         all[i % 2] += roc->point[i / 2].weight[i % 2];
     if (!(all[0] > 0 && all[1] > 0))

@@ -127,7 +127,7 @@ lks_status lks_report_write(const lks_run *run, const lks_state *state, lks_outc
     r->state = state;
     r->model = &run->model;
     r->findings = findings;
-    char *text = NULL;
+    char *text = nullptr;
     lks_status status = compose(r, outcome, &text, err);
     if (status == LKS_OK)
         status = lks_file_replace(path, text, strlen(text), err);

@@ -13,7 +13,7 @@ typedef struct {
     float *rows;   /* as read */
 } lks_scored_sample;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     lks_scored_sample sample[LKS_SPLITS];
     lks_ranking ranking;

@@ -41,10 +41,10 @@ lks_status lks_archive_open(const char *bytes, size_t size, lks_archive **out, l
     /* HDF5 tells open files apart by name, and refuses an image whose name exists on disk. */
     char name[64];
     snprintf(name, sizeof name, "/dev/null/%p", (void *)archive);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_core(access, GROWTH_BYTES, false);
-    archive->reads = bytes != NULL;
+    archive->reads = bytes != nullptr;
     if (bytes)
         H5Pset_file_image(access, (char *)bytes + SEAL_BYTES, size - SEAL_BYTES);
     archive->file = bytes ? H5Fopen(name, H5F_ACC_RDONLY, access) : H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
@@ -54,13 +54,13 @@ lks_status lks_archive_open(const char *bytes, size_t size, lks_archive **out, l
     if (archive->file >= 0)
         return LKS_OK;
     lks_archive_close(archive);
-    *out = NULL;
+    *out = nullptr;
     return lks_fail(err, LKS_ERR_RUN, "HDF5 cannot hold the state in memory");
 }
 
 lks_status lks_archive_create(lks_archive **out, lks_error *err)
 {
-    return lks_archive_open(NULL, 0, out, err);
+    return lks_archive_open(nullptr, 0, out, err);
 }
 
 void lks_archive_close(lks_archive *archive)
@@ -90,7 +90,7 @@ static bool transfer(const lks_archive *archive, lks_storage storage, void *valu
 {
     const hid_t types[] = {H5T_NATIVE_CHAR, H5T_NATIVE_INT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE};
     hid_t held = types[storage], stored = storage == LKS_STORE_DOUBLE_AS_FLOAT ? H5T_NATIVE_FLOAT : held;
-    hid_t space = H5Screate_simple(2, dims, NULL);
+    hid_t space = H5Screate_simple(2, dims, nullptr);
     hid_t set = archive->reads
                     ? H5Dopen2(archive->file, path, H5P_DEFAULT)
                     : H5Dcreate2(archive->file, path, stored, space, archive->links, H5P_DEFAULT, H5P_DEFAULT);
@@ -153,11 +153,11 @@ lks_status lks_archive_check(const lks_archive *archive, lks_error *err)
 
 lks_status lks_archive_seal(lks_archive *archive, char **bytes, size_t *size, lks_error *err)
 {
-    *bytes = NULL;
+    *bytes = nullptr;
     LKS_TRY(lks_archive_check(archive, err));
-    ssize_t image = H5Fflush(archive->file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(archive->file, NULL, 0);
+    ssize_t image = H5Fflush(archive->file, H5F_SCOPE_LOCAL) < 0 ? -1 : H5Fget_file_image(archive->file, nullptr, 0);
     *size = SEAL_BYTES + (size_t)image;
-    char *sealed = image < 0 ? NULL : malloc(*size);
+    char *sealed = image < 0 ? nullptr : malloc(*size);
     if (!sealed || H5Fget_file_image(archive->file, sealed + SEAL_BYTES, (size_t)image) != image) {
         free(sealed);
         return lks_out_of_memory(err);

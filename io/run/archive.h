@@ -6,7 +6,6 @@
 #define LKS_IO_RUN_ARCHIVE_H
 #include "core/pairs.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -33,7 +33,7 @@ static void climb(char *path)
 
 lks_status lks_folder_claim(const char *path, lks_folder **out, lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (strlen(path) >= sizeof(*out)->path)
         return lks_fail(err, LKS_ERR_INPUT, "the output folder's name is too long");
     lks_folder *folder = calloc(1, sizeof *folder);
@@ -78,7 +78,7 @@ static bool has(const lks_folder *folder, file_kind kind)
 lks_status lks_folder_find_state(lks_folder *folder, lks_saved *saved, lks_error *err)
 {
     static const file_kind newest_first[] = {STATE, PREVIOUS};
-    *saved = (lks_saved){0};
+    *saved = (lks_saved){};
     for (int i = 0; i < 2; i++) {
         if (!has(folder, newest_first[i]))
             continue;
@@ -89,7 +89,7 @@ lks_status lks_folder_find_state(lks_folder *folder, lks_saved *saved, lks_error
             return LKS_OK;
         }
         free(saved->bytes);
-        *saved = (lks_saved){0};
+        *saved = (lks_saved){};
     }
     if (has(folder, STATE) || has(folder, PREVIOUS))
         return lks_fail(err, LKS_ERR_INPUT,
@@ -164,7 +164,7 @@ static lks_status save_state(lks_folder *folder, lks_run *run, lks_state *state,
 {
     lks_archive *archive;
     LKS_TRY(lks_archive_create(&archive, err));
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     lks_status status = lks_state_exchange_settings(archive, run, err);
     if (status == LKS_OK)
@@ -195,7 +195,7 @@ static lks_status save_files(lks_folder *folder, lks_run *run, lks_state *state,
     /* No run fails for want of a report. */
     lks_error ignored;
     if (outcome == LKS_RUN_FINISHED ||
-        lks_report_write(run, state, outcome, NULL, folder->file[REPORT], &ignored) != LKS_OK)
+        lks_report_write(run, state, outcome, nullptr, folder->file[REPORT], &ignored) != LKS_OK)
         unlink(folder->file[REPORT]);
     if (outcome == LKS_RUN_DIVERGED)
         unlink(folder->file[UNSAVED]);

@@ -88,7 +88,7 @@ static bool sign(const lks_lock *lock)
     const char *job = getenv("SLURM_JOB_ID");
     signature mine;
     snprintf(mine.text, sizeof mine.text, "%sprocess %d%s%.20s; alive at %lld\n", lock->host, getpid(),
-             job ? ", SLURM job " : "", job ? job : "", (long long)time(NULL));
+             job ? ", SLURM job " : "", job ? job : "", (long long)time(nullptr));
     return lks_write_at(lock->file, mine.text, strlen(mine.text), 0);
 }
 
@@ -100,7 +100,7 @@ static void *keep_signing(void *argument)
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_sec++;
         if (sem_timedwait(&lock->released, &until) == 0)
-            return NULL;
+            return nullptr;
         sign(lock);
         /* Closing any descriptor of a file sends its changes to the server. */
         int copy = dup(lock->file);
@@ -120,7 +120,7 @@ static lks_status take(lks_lock *lock, lks_error *err)
         return lks_fail(err, LKS_ERR_INPUT, "cannot write there: %s", strerror(cause));
     }
     sem_init(&lock->released, 0, 0);
-    return pthread_create(&lock->signer, NULL, keep_signing, lock) == 0 ? LKS_OK : lks_out_of_memory(err);
+    return pthread_create(&lock->signer, nullptr, keep_signing, lock) == 0 ? LKS_OK : lks_out_of_memory(err);
 }
 
 lks_status lks_lock_take(const char *path, lks_lock **out, lks_error *err)
@@ -138,7 +138,7 @@ lks_status lks_lock_take(const char *path, lks_lock **out, lks_error *err)
     if (lock->file >= 0)
         close(lock->file);
     free(lock);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
@@ -147,7 +147,7 @@ void lks_lock_release(lks_lock *lock)
     if (!lock)
         return;
     sem_post(&lock->released);
-    pthread_join(lock->signer, NULL);
+    pthread_join(lock->signer, nullptr);
     sem_destroy(&lock->released);
     if (is_linked(lock))
         unlink(lock->path);

@@ -45,7 +45,7 @@ lks_status lks_history_write(const lks_state *state, const char *path, lks_error
                 lks_number_format(row->train_loss).text, lks_number_format(row->val_loss).text, row->events_per_s,
                 row->learning_rate, row->compute_s, row->communication_s, row->data_wait_s, row->validation_s);
     }
-    char *text = NULL;
+    char *text = nullptr;
     LKS_TRY(lks_text_close(&out, &text, err));
     return write_and_free(text, path, err);
 }
@@ -65,7 +65,7 @@ static bool add_number(cJSON *object, const char *name, double value)
 static bool add_pairs(cJSON *summary, const char *name, const lks_pairs *pairs)
 {
     cJSON *object = cJSON_AddObjectToObject(summary, name);
-    bool added = object != NULL;
+    bool added = object != nullptr;
     for (int i = 0; added && i < pairs->count; i++)
         added = cJSON_AddStringToObject(object, pairs->item[i].key, pairs->item[i].value);
     return added;
@@ -93,7 +93,7 @@ lks_status lks_summary_write(const lks_run *run, const lks_state *state, lks_out
         add_number(json, "hosts", run->hosts) && cJSON_AddStringToObject(json, "engine", run->engine) &&
         add_number(json, "seed", (double)run->seed) && add_pairs(json, "options", &run->options) &&
         add_pairs(json, "data", &run->data);
-    char *text = whole ? cJSON_Print(json) : NULL;
+    char *text = whole ? cJSON_Print(json) : nullptr;
     cJSON_Delete(json);
     return write_and_free(text, path, err);
 }

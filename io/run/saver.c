@@ -11,14 +11,14 @@ static void *save(void *argument)
     locale_t locale = lks_plain_locale_begin();
     saver->status = lks_folder_save(saver->folder, saver->run, &saver->state, saver->outcome, &saver->error);
     lks_plain_locale_end(locale);
-    return NULL;
+    return nullptr;
 }
 
 lks_status lks_saver_start(lks_saver *saver, lks_outcome outcome, lks_error *err)
 {
     saver->outcome = outcome;
     saver->began = lks_now();
-    int cause = pthread_create(&saver->thread, NULL, save, saver);
+    int cause = pthread_create(&saver->thread, nullptr, save, saver);
     saver->busy = cause == 0;
     return cause ? lks_fail(err, LKS_ERR_RUN, "cannot start the thread that saves: %s", strerror(cause)) : LKS_OK;
 }
@@ -29,7 +29,7 @@ lks_status lks_saver_poll(lks_saver *saver, bool patient, lks_error *err)
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_sec++;
-        if (patient ? pthread_timedjoin_np(saver->thread, NULL, &until) : pthread_tryjoin_np(saver->thread, NULL))
+        if (patient ? pthread_timedjoin_np(saver->thread, nullptr, &until) : pthread_tryjoin_np(saver->thread, nullptr))
             return LKS_OK;
         saver->busy = false;
         saver->seconds = lks_now() - saver->began;

@@ -51,7 +51,7 @@ void lks_state_free(lks_state *state)
     for (lks_block b = 0; b < LKS_BLOCK_COUNT; b++)
         free(state->block[b]);
     free(state->history);
-    *state = (lks_state){0};
+    *state = (lks_state){};
 }
 
 void lks_state_unpack_best(const lks_state *state, const lks_run *run, lks_net *net)
@@ -111,7 +111,7 @@ static void exchange_block(lks_archive *archive, const lks_run *run, lks_block b
 
 static lks_status exchange_ranges(lks_archive *archive, lks_variables *list, const char *name, lks_error *err)
 {
-    double(*range)[2] = calloc((size_t)list->count + 1, sizeof *range);
+    double (*range)[2] = calloc((size_t)list->count + 1, sizeof *range);
     if (!range)
         return lks_out_of_memory(err);
     for (int i = 0; i < list->count; i++) {

@@ -47,7 +47,7 @@ typedef enum {
     LKS_BLOCK_COUNT
 } lks_block;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     lks_position at;
     void *block[LKS_BLOCK_COUNT]; /* raw reals, as an engine reads and writes them */

@@ -42,7 +42,7 @@ static lks_status read_idx(lks_shard_input *input, const unsigned char *start, l
         return lks_fail(err, LKS_ERR_INPUT, "it is neither NPY nor IDX");
     for (int axis = 0; axis < start[3]; axis++) {
         unsigned char size[4];
-        LKS_TRY(lks_input_read(input, size, sizeof size, NULL, err));
+        LKS_TRY(lks_input_read(input, size, sizeof size, nullptr, err));
         LKS_TRY(add_axis(array, axis, (int64_t)size[0] << 24 | size[1] << 16 | size[2] << 8 | size[3], err));
     }
     return LKS_OK;
@@ -52,7 +52,7 @@ static lks_status read_idx(lks_shard_input *input, const unsigned char *start, l
 static lks_status read_npy_type(const char **text, lks_number *number, lks_error *err)
 {
     const char *type = *text;
-    char *end = NULL;
+    char *end = nullptr;
     if (type[0] == '\'' && type[1] && type[2] &&
         lks_number_find(type[2] == 'b' ? 'u' : type[2], strtoll(type + 3, &end, 10), type[1] == '>', number) &&
         *end == '\'') {
@@ -89,7 +89,7 @@ static lks_status read_npy_fields(const char *text, lks_array *array, lks_error 
 static const char *entry(const char *header, const char *key)
 {
     const char *found = strstr(header, key);
-    return found ? found + strlen(key) + strspn(found + strlen(key), " ") : NULL;
+    return found ? found + strlen(key) + strspn(found + strlen(key), " ") : nullptr;
 }
 
 static lks_status parse_npy(const char *header, lks_array *array, lks_error *err)
@@ -114,15 +114,15 @@ static lks_status parse_npy(const char *header, lks_array *array, lks_error *err
 
 static lks_status read_npy(lks_shard_input *input, lks_array *array, lks_error *err)
 {
-    unsigned char rest[8] = {0}; /* two more bytes of the magic, the version, the header's length */
-    LKS_TRY(lks_input_read(input, rest, 6, NULL, err));
+    unsigned char rest[8] = {}; /* two more bytes of the magic, the version, the header's length */
+    LKS_TRY(lks_input_read(input, rest, 6, nullptr, err));
     if (rest[2] > 1)
-        LKS_TRY(lks_input_read(input, rest + 6, 2, NULL, err));
+        LKS_TRY(lks_input_read(input, rest + 6, 2, nullptr, err));
     size_t length = rest[4] | (size_t)rest[5] << 8 | (size_t)rest[6] << 16 | (size_t)rest[7] << 24;
     if (length > MOST_HEADER_BYTES)
         return lks_fail(err, LKS_ERR_INPUT, "its NPY header is longer than the limit of 1 MiB");
     char *header = calloc(length + 1, 1);
-    lks_status status = header ? lks_input_read(input, header, length, NULL, err) : lks_out_of_memory(err);
+    lks_status status = header ? lks_input_read(input, header, length, nullptr, err) : lks_out_of_memory(err);
     if (status == LKS_OK)
         status = parse_npy(header, array, err);
     free(header);
@@ -132,8 +132,8 @@ static lks_status read_npy(lks_shard_input *input, lks_array *array, lks_error *
 lks_status lks_array_open(lks_shard_input *input, lks_array *array, lks_error *err)
 {
     unsigned char start[4];
-    *array = (lks_array){0};
-    LKS_TRY(lks_input_read(input, start, sizeof start, NULL, err));
+    *array = (lks_array){};
+    LKS_TRY(lks_input_read(input, start, sizeof start, nullptr, err));
     LKS_TRY(memcmp(start, NPY_MAGIC, sizeof start) == 0 ? read_npy(input, array, err)
                                                         : read_idx(input, start, array, err));
     if (!array->spec.type)
@@ -159,7 +159,7 @@ static lks_status read_by_column(lks_shard_input *input, const lks_array *array,
         for (int64_t axis = 0, rest = stored; axis < shape.axes; rest /= shape.dim[axis++])
             value = value * shape.dim[axis] + rest % shape.dim[axis];
         gzseek(input->file, start + (stored * array->rows + first) * item, SEEK_SET);
-        LKS_TRY(lks_input_read(input, run, (size_t)(count * item), NULL, err));
+        LKS_TRY(lks_input_read(input, run, (size_t)(count * item), nullptr, err));
         for (int64_t i = 0; i < count; i++)
             memcpy(rows + (i * values + value) * item, run + i * item, (size_t)item);
     }
@@ -184,7 +184,7 @@ lks_status lks_array_copy(lks_shard_input *input, const lks_array *array, const 
         if (array->by_column)
             LKS_TRY(read_by_column(input, array, start, first, count, run, rows, err));
         else
-            LKS_TRY(lks_input_read(input, rows, (size_t)(count * row_bytes), NULL, err));
+            LKS_TRY(lks_input_read(input, rows, (size_t)(count * row_bytes), nullptr, err));
         LKS_TRY(lks_writer_append(writer, column, rows, count, err));
     }
     size_t more;

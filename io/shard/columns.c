@@ -6,7 +6,7 @@
 #include <strings.h>
 
 static const char *const flags[LKS_TABLE_PARTS] = {"--x", "--y", "--w"};
-static const char *const usual_names[LKS_TABLE_PARTS][5] = {{NULL}, {"y", "label", "target", "class"}, {"w"}};
+static const char *const usual_names[LKS_TABLE_PARTS][5] = {{nullptr}, {"y", "label", "target", "class"}, {"w"}};
 
 static bool is_none(const char *text)
 {
@@ -16,8 +16,8 @@ static bool is_none(const char *text)
 lks_status lks_columns_parse(const lks_table_config *config, lks_pool *pool, lks_table_columns *c, lks_error *err)
 {
     const lks_selectors *given = &config->selectors;
-    const char *text[] = {given->x[0], config->unlabelled ? NULL : given->y, is_none(given->w) ? NULL : given->w};
-    *c = (lks_table_columns){0};
+    const char *text[] = {given->x[0], config->unlabelled ? nullptr : given->y, is_none(given->w) ? nullptr : given->w};
+    *c = (lks_table_columns){};
     if (given->mask[0])
         return lks_fail(err, LKS_ERR_INPUT, "--mask is for padded arrays, not for a table");
     for (int part = 0; part < LKS_TABLE_PARTS; part++)
@@ -134,7 +134,7 @@ static lks_status choose_usual(const header *h, int part, lks_picks *picks, lks_
 lks_status lks_columns_choose(const lks_table_config *config, const char *const *names, int64_t count, lks_pool *pool,
                               lks_table_columns *c, lks_error *err)
 {
-    header h = {names, count, pool, NULL};
+    header h = {names, count, pool, nullptr};
     const bool absent[LKS_TABLE_PARTS] = {false, config->unlabelled, is_none(config->selectors.w)};
     LKS_TAKE(h.owner, pool, count, err);
     for (int part = LKS_TABLE_PARTS - 1; part >= 0; part--) {

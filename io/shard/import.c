@@ -50,10 +50,10 @@ static lks_status classify(const unsigned char *start, size_t size, lks_format *
 
 lks_status lks_format_of(const char *path, lks_format *format, lks_error *err)
 {
-    unsigned char start[4200] = {0};
+    unsigned char start[4200] = {};
     size_t size;
     lks_shard_input input;
-    lks_team alone = {0};
+    lks_team alone = {};
     lks_status status = lks_input_open(&input, path, &alone, err);
     if (status == LKS_OK)
         status = lks_input_read(&input, start, sizeof start - 1, &size, err);
@@ -67,7 +67,7 @@ static lks_status begin_file(importer *im, int group, const char *shown_as, lks_
 {
     lks_import *import = im->import;
     int n = import->count;
-    *writer = (lks_writer){0};
+    *writer = (lks_writer){};
     LKS_PRINT(import->path[n], &import->pool, err, "%s/.lockstep-%d-%d.part", im->folder, (int)getpid(), n);
     import->count++;
     im->shown_as[n] = shown_as;
@@ -80,7 +80,7 @@ static lks_status begin_file(importer *im, int group, const char *shown_as, lks_
 static lks_status import_table(importer *im, const lks_listed_file *file, const lks_table_config *table, lks_error *err)
 {
     lks_writer writer;
-    lks_shard_input input = {0};
+    lks_shard_input input = {};
     lks_status status = begin_file(im, file->group, file->path, &writer, err);
     if (status == LKS_OK)
         status = lks_input_open(&input, file->path, im->team, err);
@@ -95,7 +95,7 @@ static lks_status read_array(const importer *im, const char *path, const char *n
                              lks_error *err)
 {
     lks_shard_input input;
-    lks_array array = {0};
+    lks_array array = {};
     lks_status status = lks_input_open(&input, path, im->team, err);
     if (status == LKS_OK)
         status = lks_array_open(&input, &array, err);
@@ -127,7 +127,7 @@ static lks_status assign_roles(const importer *im, int *role, int *count, lks_er
     bool only_inputs = im->config->per_class || im->config->unlabelled || im->config->selectors.x[0];
     for (int f = 0, last = 0; f < im->files.count; last = role[f++]) {
         int axes;
-        LKS_TRY(read_array(im, im->files.file[f].path, NULL, NULL, &axes, err));
+        LKS_TRY(read_array(im, im->files.file[f].path, nullptr, nullptr, &axes, err));
         role[f] = im->files.count == 1 || im->config->per_class ? 0 : named_role(im->files.file[f].path);
         if (role[f] < 0 && im->files.count <= ROLES && f > 0 && last == 0 && count[1] == 0 && !only_inputs)
             role[f] = 1;
@@ -145,16 +145,16 @@ static lks_status assign_roles(const importer *im, int *role, int *count, lks_er
 
 static lks_status import_arrays(importer *im, lks_error *err)
 {
-    int *role, count[ROLES] = {0}, next[ROLES] = {0}, axes;
+    int *role, count[ROLES] = {}, next[ROLES] = {}, axes;
     LKS_TAKE(role, &im->import->pool, im->files.count, err);
     LKS_TRY(assign_roles(im, role, count, err));
     for (int set = 0; set < count[0]; set++) {
-        const lks_listed_file *file[ROLES] = {0};
+        const lks_listed_file *file[ROLES] = {};
         const char *shown_as = "";
         for (int r = 0; r < ROLES; r++) {
             while (count[r] && role[next[r]] != r)
                 next[r]++;
-            file[r] = count[r] ? &im->files.file[next[r]++] : NULL;
+            file[r] = count[r] ? &im->files.file[next[r]++] : nullptr;
             if (file[r])
                 LKS_PRINT(shown_as, &im->import->pool, err, "%s%s%s (%s)", shown_as, r ? ", " : "", file[r]->path,
                           role_names[r]);
@@ -174,7 +174,7 @@ static lks_status import_tables(importer *im, lks_table_config table, lks_error 
     table.unlabelled = im->config->unlabelled || im->config->per_class;
     for (int f = 0; f < im->files.count; f++)
         LKS_TRY(import_table(im, &im->files.file[f], &table, err));
-    im->config->selectors = (lks_selectors){0};
+    im->config->selectors = (lks_selectors){};
     im->config->untyped_labels = true;
     return LKS_OK;
 }
@@ -188,7 +188,7 @@ lks_status lks_import_files(lks_import *import, lks_source_config *config, const
     LKS_TRY(lks_format_of(im.files.file[0].path, &format, err));
     if (format == LKS_FORMAT_HDF5)
         return LKS_OK;
-    LKS_TRY(lks_files_check_distinct(&im.files, NULL, err));
+    LKS_TRY(lks_files_check_distinct(&im.files, nullptr, err));
     for (int f = 1; f < im.files.count; f++) {
         LKS_TRY(lks_format_of(im.files.file[f].path, &other, err));
         if (other != format)
@@ -210,5 +210,5 @@ void lks_import_free(lks_import *import)
     for (int i = 0; i < import->count; i++)
         unlink(import->path[i]);
     lks_pool_free(&import->pool);
-    *import = (lks_import){0};
+    *import = (lks_import){};
 }

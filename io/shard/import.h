@@ -3,7 +3,7 @@
 #define LKS_IO_SHARD_IMPORT_H
 #include "io/shard/table.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     lks_pool pool;
     const char **path; /* the temporary files */

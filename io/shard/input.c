@@ -21,7 +21,7 @@ void lks_input_close(lks_shard_input *input)
 {
     if (input->file)
         gzclose(input->file);
-    input->file = NULL;
+    input->file = nullptr;
 }
 
 lks_status lks_input_read(lks_shard_input *input, void *bytes, size_t size, size_t *got, lks_error *err)

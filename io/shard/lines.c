@@ -23,9 +23,9 @@ static char find_delimiter(const char *text, size_t size)
 {
     enum { CANDIDATES = 4, ENOUGH_LINES = 200 };
     static const char candidates[CANDIDATES + 1] = ";\t|,";
-    int lines = 0, having[CANDIDATES] = {0};
+    int lines = 0, having[CANDIDATES] = {};
     for (size_t at = 0; at < size && lines < ENOUGH_LINES; at++) {
-        bool quoted = false, has[CANDIDATES] = {0}, has_digit = false, comment = text[at] == '#';
+        bool quoted = false, has[CANDIDATES] = {}, has_digit = false, comment = text[at] == '#';
         for (; at < size && ((quoted && !comment) || (text[at] != '\n' && text[at] != '\r')); at++) {
             quoted ^= text[at] == '"';
             has_digit |= text[at] >= '0' && text[at] <= '9';
@@ -82,7 +82,7 @@ static void take_line(int ending, void *context)
 
 static void *grow_cell(void *cell, size_t size)
 {
-    return size <= LKS_MAX_CELL_BYTES ? realloc(cell, size) : NULL;
+    return size <= LKS_MAX_CELL_BYTES ? realloc(cell, size) : nullptr;
 }
 
 static lks_status split(lks_shard_input *input, struct csv_parser *parser, splitter *s, char *piece, lks_error *err)

@@ -51,7 +51,7 @@ static int find_shards(const char *folder, int64_t first, bool remove)
         return 0;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         if (fnmatch("shard-[0-9][0-9][0-9][0-9][0-9].h5", entry->d_name, 0) != 0 ||
-            strtoll(entry->d_name + strlen("shard-"), NULL, 10) < first)
+            strtoll(entry->d_name + strlen("shard-"), nullptr, 10) < first)
             continue;
         count++;
         if (remove)
@@ -204,13 +204,13 @@ static lks_status plan_buckets(shuffler *s, lks_error *err)
     if (s->result->shard_count > lks_min(events, MOST_SHARDS))
         return lks_fail(err, LKS_ERR_INPUT, "--shards can be at most %lld", (long long)lks_min(events, MOST_SHARDS));
     int32_t entry_width = (int32_t)s->width + 1;
-    LKS_TRY(lks_store_create(&s->block, lks_block_rows(entry_width), entry_width, NULL, err));
-    LKS_TRY(lks_store_create(&s->bucket, s->bucket_rows, (int32_t)s->width, NULL, err));
+    LKS_TRY(lks_store_create(&s->block, lks_block_rows(entry_width), entry_width, nullptr, err));
+    LKS_TRY(lks_store_create(&s->bucket, s->bucket_rows, (int32_t)s->width, nullptr, err));
     if (s->bucket_count == 1)
         return LKS_OK;
     LKS_TAKE(s->sent, &s->pool, s->bucket_count, err);
     LKS_TAKE(s->queued, &s->pool, s->bucket_count, err);
-    LKS_TRY(lks_store_create(&s->queues, s->bucket_count * s->queue_rows, entry_width, NULL, err));
+    LKS_TRY(lks_store_create(&s->queues, s->bucket_count * s->queue_rows, entry_width, nullptr, err));
     return lks_store_create(&s->scratch, events, entry_width, s->config->scratch, err);
 }
 

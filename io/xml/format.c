@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-const char *const lks_xml_analysis_types[] = {"Classification", "Multiclass", "Regression", "Autoencoder", NULL};
-const char *const lks_xml_transform_names[] = {"Normalize", "Normalize", "Decorrelation", "PCA", "Gauss",
-                                               "Gauss",     NULL};
+const char *const lks_xml_analysis_types[] = {"Classification", "Multiclass", "Regression", "Autoencoder", nullptr};
+const char *const lks_xml_transform_names[] = {"Normalize", "Normalize", "Decorrelation", "PCA",
+                                               "Gauss",     "Gauss",     nullptr};
 
 const lks_xml_list lks_xml_lists[] = {
     {"Variables", "NVar", "Variable", "VarIndex", offsetof(lks_model, variables)},
@@ -21,7 +21,7 @@ static lks_status as_convolution(const lks_node *norm, lks_net *net, lks_error *
     int64_t channels = norm->shape.dim[0];
     const double attr[LKS_MAX_ATTRS] = {(double)channels, 1, 1, 1, 1, 0, 0, LKS_LINEAR};
     *net = (lks_net){.input = norm->shape};
-    LKS_TRY(lks_net_add(net, &lks_layer_conv, attr, NULL, err));
+    LKS_TRY(lks_net_add(net, &lks_layer_conv, attr, nullptr, err));
     const lks_param *param = net->node[0].param;
     for (int64_t c = 0; c < channels; c++) {
         double spread = sqrt(stored(norm, LKS_PARAM_VARIANCE, c) + norm->attr[LKS_BNORM_EPSILON]);
@@ -38,7 +38,7 @@ lks_status lks_xml_stand_in(const lks_node *norm, lks_net *net, lks_error *err)
         return as_convolution(norm, net, err);
     int64_t size = lks_shape_size(norm->shape);
     *net = (lks_net){.input = {1, {size}}};
-    LKS_TRY(lks_net_add(net, &lks_layer_bnorm, norm->attr, NULL, err));
+    LKS_TRY(lks_net_add(net, &lks_layer_bnorm, norm->attr, nullptr, err));
     for (int p = 0; p < norm->param_count; p++)
         for (int64_t i = 0; i < size; i++)
             net->node[0].param[p].values[i] = stored(norm, p, i % norm->param[p].columns);

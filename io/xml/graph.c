@@ -24,12 +24,12 @@ lks_status lks_read_inputs(const xmlNode *section, lks_net *net, lks_error *err)
 {
     for (const xmlNode *element = lks_first_child(section, "Input"); element;
          element = lks_next_sibling(element, "Input")) {
-        lks_shape shape = {0};
-        const char *name = NULL;
+        lks_shape shape = {};
+        const char *name = nullptr;
         int masked = 0, size = 0;
         LKS_TRY(lks_read_text(element, "Name", &name, err));
         LKS_TRY(lks_read_whole(element, "Masked", 0, 1, &masked, err));
-        while (shape.axes < LKS_MAX_AXES && lks_attribute(element, size_names[shape.axes], NULL)) {
+        while (shape.axes < LKS_MAX_AXES && lks_attribute(element, size_names[shape.axes], nullptr)) {
             LKS_TRY(lks_read_whole(element, size_names[shape.axes], 1, LKS_MAX_EVENT_VALUES, &size, err));
             shape.dim[shape.axes++] = size;
         }
@@ -49,11 +49,12 @@ void lks_write_links(lks_writer *w, const lks_node *node)
 lks_status lks_read_linked_layer(const xmlNode *element, lks_net *net, const lks_layer *layer, const double *attr,
                                  lks_error *err)
 {
-    lks_sources sources = {0};
-    for (; sources.count < LKS_MAX_INPUTS && lks_attribute(element, source_names[sources.count], NULL); sources.count++)
+    lks_sources sources = {};
+    for (; sources.count < LKS_MAX_INPUTS && lks_attribute(element, source_names[sources.count], nullptr);
+         sources.count++)
         LKS_TRY(lks_read_whole(element, source_names[sources.count], -LKS_MAX_INPUTS, LKS_MAX_LAYERS,
                                &sources.index[sources.count], err));
     LKS_TRY(lks_at_line(element, lks_net_add(net, layer, attr, &sources, err), err));
-    const char *name = lks_attribute(element, "Name", NULL);
+    const char *name = lks_attribute(element, "Name", nullptr);
     return name ? lks_at_line(element, lks_net_name_last(net, name, err), err) : LKS_OK;
 }

@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -81,10 +80,10 @@ const char *lks_decimal_scan(const char *text, double *value)
         at++;
         shrinks = take_sign(&at);
         if ((exponent_digits = take_digits(&at, &exponent)) == 0)
-            return NULL;
+            return nullptr;
     }
     if (whole + decimals == 0)
-        return NULL;
+        return nullptr;
     int64_t digits = whole + decimals;
     bool brief = digits <= LONG_DIGITS && exponent_digits <= 3;
     int places = brief ? (shrinks ? -(int)exponent : (int)exponent) - (int)decimals : 0;
@@ -93,7 +92,7 @@ const char *lks_decimal_scan(const char *text, double *value)
     if (brief && digits <= EXACT_DIGITS)
         *value = shifted((double)mantissa, places);
     else if (!brief || !shift_long(mantissa, places, value))
-        *value = strtod(text, NULL);
+        *value = strtod(text, nullptr);
     *value = copysign(*value, negative ? -1 : 1);
     return at;
 }

@@ -11,13 +11,13 @@ enum { MAX_ENTRIES = 4096, MAX_UNNAMED_VARIABLES = 1 << 18 };
 
 static lks_status check_method(const xmlNode *root, lks_error *err)
 {
-    const char *method = lks_attribute(root, "Method", NULL);
-    if (!xmlStrEqual(root->name, BAD_CAST "MethodSetup") || method == NULL)
+    const char *method = lks_attribute(root, "Method", nullptr);
+    if (!xmlStrEqual(root->name, BAD_CAST "MethodSetup") || method == nullptr)
         return lks_refuse(root, err, "it is not a TMVA weight file, which starts with MethodSetup and its Method");
     if (!lks_is_for_reader(root) && strncmp(method, LKS_XML_OWN_METHOD, strlen(LKS_XML_OWN_METHOD)) != 0)
         return lks_refuse(root, err, "its method is \"%.80s\", and only MethodDL's files can be read", method);
     const xmlNode *entry = lks_first_child(lks_first_child(root, "GeneralInfo"), "Info");
-    for (int version = 0; entry != NULL; entry = lks_next_sibling(entry, "Info")) {
+    for (int version = 0; entry != nullptr; entry = lks_next_sibling(entry, "Info")) {
         if (strcmp(lks_attribute(entry, "name", ""), LKS_XML_VERSION_KEY) == 0)
             LKS_TRY(lks_read_whole(entry, "value", 1, INT32_MAX, &version, err));
         if (version > LKS_XML_VERSION)
@@ -29,10 +29,10 @@ static lks_status check_method(const xmlNode *root, lks_error *err)
 
 static lks_status read_letter(const xmlNode *node, const char *name, const char *letters, int *index, lks_error *err)
 {
-    const char *text = NULL;
+    const char *text = nullptr;
     LKS_TRY(lks_read_text(node, name, &text, err));
-    const char *found = strlen(text) == 1 ? strchr(letters, *text) : NULL;
-    if (found == NULL)
+    const char *found = strlen(text) == 1 ? strchr(letters, *text) : nullptr;
+    if (found == nullptr)
         return lks_refuse(node, err, "%s is \"%.20s\", but must be one of the characters %s", name, text, letters);
     *index = (int)(found - letters);
     return LKS_OK;
@@ -68,7 +68,7 @@ static lks_status keep_entry(const xmlNode *entry, const char *value, lks_pairs 
 static lks_status read_record(const xmlNode *root, lks_model *model, lks_error *err)
 {
     const xmlNode *entry = lks_first_child(lks_first_child(root, "GeneralInfo"), "Info");
-    for (; entry != NULL; entry = lks_next_sibling(entry, "Info")) {
+    for (; entry != nullptr; entry = lks_next_sibling(entry, "Info")) {
         const char *name = lks_attribute(entry, "name", ""), *value = lks_attribute(entry, "value", "");
         bool analysis = strcmp(name, "AnalysisType") == 0;
         if (analysis && lks_word_find(value, lks_xml_analysis_types) != (int)model->task)
@@ -78,8 +78,8 @@ static lks_status read_record(const xmlNode *root, lks_model *model, lks_error *
             LKS_TRY(keep_entry(entry, value, &model->info, err));
     }
     entry = lks_first_child(lks_first_child(root, "Options"), "Option");
-    for (; entry != NULL; entry = lks_next_sibling(entry, "Option")) {
-        bool has_text = entry->children != NULL && entry->children->type == XML_TEXT_NODE;
+    for (; entry != nullptr; entry = lks_next_sibling(entry, "Option")) {
+        bool has_text = entry->children != nullptr && entry->children->type == XML_TEXT_NODE;
         LKS_TRY(keep_entry(entry, has_text ? (char *)entry->children->content : "", &model->options, err));
     }
     return LKS_OK;
@@ -95,7 +95,7 @@ static double range_end(const xmlNode *element, const char *name)
 
 static lks_status read_variable(const xmlNode *element, lks_variables *list, lks_error *err)
 {
-    const char *name = NULL;
+    const char *name = nullptr;
     LKS_TRY(lks_read_text(element, "Expression", &name, err));
     lks_variable variable = {(char *)lks_attribute(element, LKS_XML_NAME, name),
                              (char *)lks_attribute(element, "Label", name),
@@ -112,7 +112,7 @@ static lks_status read_variables(const xmlNode *root, const lks_xml_list *names,
 {
     const xmlNode *section = lks_first_child(root, names->element), *element = lks_first_child(section, names->child);
     int count = 0;
-    if (section != NULL)
+    if (section != nullptr)
         LKS_TRY(lks_read_count(section, names->count, names->child, &count, err));
     for (int i = 0; i < count; i++, element = lks_next_sibling(element, names->child)) {
         LKS_TRY(lks_read_expected(element, names->index, i, err));
@@ -125,7 +125,7 @@ static lks_status read_variables(const xmlNode *root, const lks_xml_list *names,
 static lks_status read_binary_classes(const xmlNode *section, lks_model *model, lks_error *err)
 {
     const xmlNode *first = lks_first_child(section, "Class"), *signal = first;
-    for (const xmlNode *element = first; element != NULL; element = lks_next_sibling(element, "Class"))
+    for (const xmlNode *element = first; element != nullptr; element = lks_next_sibling(element, "Class"))
         if (strcmp(lks_attribute(element, "Name", ""), "Signal") == 0)
             signal = element;
     const xmlNode *background = signal == first ? lks_next_sibling(first, "Class") : first;
@@ -141,8 +141,8 @@ static lks_status read_classes(const xmlNode *root, lks_model *model, lks_error 
         return model->task == LKS_BINARY ? read_binary_classes(section, model, err) : LKS_OK;
     LKS_TRY(lks_read_child(root, "Classes", &section, err));
     LKS_TRY(lks_read_count(section, "NClass", "Class", &count, err));
-    for (int i = 0; element != NULL; i++, element = lks_next_sibling(element, "Class")) {
-        const char *name = NULL;
+    for (int i = 0; element != nullptr; i++, element = lks_next_sibling(element, "Class")) {
+        const char *name = nullptr;
         LKS_TRY(lks_read_expected(element, "Index", i, err));
         LKS_TRY(lks_read_text(element, "Name", &name, err));
         LKS_TRY(lks_model_add_class(model, name, err));
@@ -154,7 +154,7 @@ static lks_status read_classes(const xmlNode *root, lks_model *model, lks_error 
 static lks_status settle_variables(const xmlNode *root, const xmlNode *weights, lks_model *model, lks_error *err)
 {
     int64_t inputs = lks_shape_size(model->net.input);
-    bool unnamed = lks_first_child(root, "Variables") == NULL && inputs <= MAX_UNNAMED_VARIABLES;
+    bool unnamed = lks_first_child(root, "Variables") == nullptr && inputs <= MAX_UNNAMED_VARIABLES;
     for (int i = 0; unnamed && i < inputs; i++) {
         char name[24];
         snprintf(name, sizeof name, "x[%d]", i);
@@ -168,7 +168,7 @@ static lks_status settle_variables(const xmlNode *root, const xmlNode *weights, 
 
 static lks_status read_method(const xmlNode *root, lks_model *model, lks_error *err)
 {
-    const xmlNode *weights = NULL;
+    const xmlNode *weights = nullptr;
     LKS_TRY(check_method(root, err));
     LKS_TRY(lks_read_child(root, "Weights", &weights, err));
     LKS_TRY(read_settings(weights, model, err));
@@ -185,10 +185,10 @@ static lks_status read_method(const xmlNode *root, lks_model *model, lks_error *
 /* Closes the stream. NULL stands for one that could not be opened. */
 static lks_status read_stream(FILE *stream, const char *name, lks_model *model, lks_error *err)
 {
-    *model = (lks_model){0};
-    if (stream == NULL)
+    *model = (lks_model){};
+    if (stream == nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "cannot read %s: %s", name, strerror(errno));
-    xmlDoc *document = NULL;
+    xmlDoc *document = nullptr;
     lks_status status = lks_read_document(stream, &document, err);
     fclose(stream);
     if (status == LKS_OK)

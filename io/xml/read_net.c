@@ -22,7 +22,7 @@ static lks_node *last_node(const lks_net *net)
 
 static lks_status read_kind(const xmlNode *element, const lks_layer **layer, double *attr, lks_error *err)
 {
-    const char *names[MAX_LAYER_KINDS] = {0};
+    const char *names[MAX_LAYER_KINDS] = {};
     int index = 0;
     for (int i = 0; i < lks_layer_count(); i++)
         names[i] = lks_layer_at(i)->element;
@@ -32,7 +32,7 @@ static lks_status read_kind(const xmlNode *element, const lks_layer **layer, dou
         const lks_attr *rule = &(*layer)->schema[i];
         /* Older releases of ROOT lack the last settings of recurrent layers. */
         bool absent =
-            lks_layer_is_recurrent(*layer) && i >= LKS_RNN_SEQUENCE && !lks_attribute(element, rule->name, NULL);
+            lks_layer_is_recurrent(*layer) && i >= LKS_RNN_SEQUENCE && !lks_attribute(element, rule->name, nullptr);
         attr[i] = rule->fallback;
         LKS_TRY(absent ? LKS_OK : lks_read_number(element, rule->name, &attr[i], err));
     }
@@ -42,7 +42,7 @@ static lks_status read_kind(const xmlNode *element, const lks_layer **layer, dou
 static lks_status read_params(const xmlNode *element, const lks_node *node, lks_error *err)
 {
     for (const lks_param *param = node->param; param < node->param + node->param_count; param++) {
-        const xmlNode *matrix = NULL;
+        const xmlNode *matrix = nullptr;
         LKS_TRY(lks_read_child(element, param->tag, &matrix, err));
         LKS_TRY(lks_read_matrix(matrix, param->values, param->rows, param->columns, false, err));
         for (int64_t i = 0; param->role == LKS_ROLE_VARIANCE && i < param->columns; i++)
@@ -55,7 +55,7 @@ static lks_status read_params(const xmlNode *element, const lks_node *node, lks_
 static lks_status add_layer(const xmlNode *element, lks_net *net, const lks_layer *layer, const double *attr,
                             lks_error *err)
 {
-    LKS_TRY(lks_at_line(element, lks_net_add(net, layer, attr, NULL, err), err));
+    LKS_TRY(lks_at_line(element, lks_net_add(net, layer, attr, nullptr, err), err));
     return read_params(element, last_node(net), err);
 }
 
@@ -83,7 +83,7 @@ static lks_status add_norm_by_place(const xmlNode *element, const walk *w, const
     if (status == LKS_OK)
         status = add_reshape(element, w->net, (lks_shape){1, {size}}, err);
     if (status == LKS_OK)
-        status = lks_at_line(element, lks_net_add(w->net, &lks_layer_bnorm, attr, NULL, err), err);
+        status = lks_at_line(element, lks_net_add(w->net, &lks_layer_bnorm, attr, nullptr, err), err);
     for (int p = 0; status == LKS_OK && p < stored.node[0].param_count; p++)
         for (int64_t i = 0; i < size; i++) {
             int64_t entry = (i % pixels * channels + i / pixels) / pixels;
@@ -110,11 +110,11 @@ static lks_status add_original(const xmlNode *element, const lks_layer *layer, c
                                lks_error *err)
 {
     const xmlNode *original = lks_first_child(element, lks_layer_bnorm.element);
-    const lks_layer *norm = NULL;
-    double norm_attr[LKS_MAX_ATTRS] = {0};
+    const lks_layer *norm = nullptr;
+    double norm_attr[LKS_MAX_ATTRS] = {};
     LKS_TRY(read_kind(original, &norm, norm_attr, err));
     LKS_TRY(add_layer(original, net, norm, norm_attr, err));
-    lks_net expected = {0};
+    lks_net expected = {};
     lks_status status = lks_at_line(original, lks_xml_stand_in(last_node(net), &expected, err), err);
     lks_net found = {.input = expected.input};
     if (status == LKS_OK)
@@ -145,16 +145,16 @@ static lks_status check_defined(const xmlNode *element, const walk *w, const lks
 
 static lks_status read_layer(const xmlNode *element, walk *w, lks_error *err)
 {
-    const lks_layer *layer = NULL;
-    double attr[LKS_MAX_ATTRS] = {0};
+    const lks_layer *layer = nullptr;
+    double attr[LKS_MAX_ATTRS] = {};
     LKS_TRY(read_kind(element, &layer, attr, err));
-    bool inserted = layer == &lks_layer_reshape && lks_attribute(element, LKS_XML_INSERTED, NULL) != NULL;
-    if (lks_attribute(element->parent, LKS_XML_GRAPH, NULL) != NULL) {
+    bool inserted = layer == &lks_layer_reshape && lks_attribute(element, LKS_XML_INSERTED, nullptr) != nullptr;
+    if (lks_attribute(element->parent, LKS_XML_GRAPH, nullptr) != nullptr) {
         LKS_TRY(lks_read_linked_layer(element, w->net, layer, attr, err));
         LKS_TRY(read_params(element, last_node(w->net), err));
     } else if (inserted) {
         /* Our layers need no help. */
-    } else if (lks_first_child(element, lks_layer_bnorm.element) != NULL) {
+    } else if (lks_first_child(element, lks_layer_bnorm.element) != nullptr) {
         LKS_TRY(add_original(element, layer, attr, w->net, err));
         inserted = true;
     } else if (layer == &lks_layer_bnorm && lks_net_output(w->net).axes > 1) {
@@ -171,7 +171,7 @@ static lks_status read_layer(const xmlNode *element, walk *w, lks_error *err)
 static lks_status keep_first_output(const xmlNode *weights, lks_net *net, lks_error *err)
 {
     const double attr[LKS_MAX_ATTRS] = {[LKS_DENSE_WIDTH] = 1, [LKS_DENSE_ACTIVATION] = LKS_LINEAR};
-    LKS_TRY(lks_at_line(weights, lks_net_add(net, &lks_layer_dense, attr, NULL, err), err));
+    LKS_TRY(lks_at_line(weights, lks_net_add(net, &lks_layer_dense, attr, nullptr, err), err));
     last_node(net)->param[LKS_PARAM_WEIGHTS].values[0] = 1;
     return LKS_OK;
 }
@@ -179,7 +179,7 @@ static lks_status keep_first_output(const xmlNode *weights, lks_net *net, lks_er
 static lks_status read_input(const xmlNode *weights, lks_shape *shape, lks_error *err)
 {
     static const char *const names[] = {"InputDepth", "InputHeight", "InputWidth"};
-    int dim[3] = {0};
+    int dim[3] = {};
     for (int i = 0; i < 3; i++)
         LKS_TRY(lks_read_whole(weights, names[i], 1, LKS_MAX_EVENT_VALUES, &dim[i], err));
     *shape = lks_shape_from_image(dim[0], dim[1], dim[2]);
@@ -192,13 +192,14 @@ lks_status lks_read_net(const xmlNode *weights, lks_model *model, lks_error *err
     walk w = {.net = &model->net};
     LKS_TRY(read_input(weights, &model->net.input, err));
     LKS_TRY(lks_read_inputs(lks_first_child(weights->parent, LKS_XML_INPUTS), &model->net, err));
-    LKS_TRY(lks_read_count(weights, "NetDepth", NULL, &depth, err));
-    for (const xmlNode *element = lks_first_child(weights, NULL); element; element = lks_next_sibling(element, NULL))
+    LKS_TRY(lks_read_count(weights, "NetDepth", nullptr, &depth, err));
+    for (const xmlNode *element = lks_first_child(weights, nullptr); element;
+         element = lks_next_sibling(element, nullptr))
         LKS_TRY(read_layer(element, &w, err));
     if (model->net.node_count == 0)
         return lks_refuse(weights, err, "the net has no layers");
     LKS_TRY(lks_at_line(weights, lks_net_check_used(&model->net, err), err));
-    if (lks_net_is_graph(&model->net) && lks_attribute(weights, LKS_XML_GRAPH, NULL) == NULL)
+    if (lks_net_is_graph(&model->net) && lks_attribute(weights, LKS_XML_GRAPH, nullptr) == nullptr)
         return lks_refuse(
             weights, err,
             "the net is none that TMVA runs, as when a DenseLayer follows an image without a flat ReshapeLayer");

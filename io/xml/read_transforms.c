@@ -26,13 +26,13 @@ static lks_status index_columns(const lks_model *model, finder *f, lks_error *er
 {
     int total = model->variables.count + model->targets.count;
     *f = (finder){xmlHashCreate(total), calloc((size_t)total, sizeof *f->next)};
-    if (f->first == NULL || f->next == NULL)
+    if (f->first == nullptr || f->next == nullptr)
         return lks_out_of_memory(err);
     for (int c = total - 1; c >= 0; c--) {
         const xmlChar *label = BAD_CAST lks_model_column(model, c)->label, *type = BAD_CAST type_of(model, c);
         const int *later = xmlHashLookup2(f->first, label, type);
-        f->next[c] = later != NULL ? (int)(later - f->next) : -1;
-        if (xmlHashUpdateEntry2(f->first, label, type, &f->next[c], NULL) != 0)
+        f->next[c] = later != nullptr ? (int)(later - f->next) : -1;
+        if (xmlHashUpdateEntry2(f->first, label, type, &f->next[c], nullptr) != 0)
             return lks_out_of_memory(err);
     }
     return LKS_OK;
@@ -40,11 +40,11 @@ static lks_status index_columns(const lks_model *model, finder *f, lks_error *er
 
 static lks_status take_column(finder *f, const xmlNode *input, int *column, lks_error *err)
 {
-    const char *label = NULL, *type = NULL;
+    const char *label = nullptr, *type = nullptr;
     LKS_TRY(lks_read_text(input, "Label", &label, err));
     LKS_TRY(lks_read_text(input, "Type", &type, err));
     const int *entry = xmlHashLookup2(f->first, BAD_CAST label, BAD_CAST type);
-    if (entry == NULL)
+    if (entry == nullptr)
         return lks_refuse(input, err,
                           "the model has no %.20s \"%.80s\" for the transform to take, or it is taken twice", type,
                           label);
@@ -55,7 +55,7 @@ static lks_status take_column(finder *f, const xmlNode *input, int *column, lks_
             "several variables are labelled \"%.80s\", and TMVA's Reader takes the first for each of them, "
             "so its scores are not the trained net's; train the array without VarTransform",
             label);
-    xmlHashUpdateEntry2(f->first, BAD_CAST label, BAD_CAST type, *entry >= 0 ? &f->next[*entry] : NULL, NULL);
+    xmlHashUpdateEntry2(f->first, BAD_CAST label, BAD_CAST type, *entry >= 0 ? &f->next[*entry] : nullptr, nullptr);
     return LKS_OK;
 }
 
@@ -63,25 +63,25 @@ static lks_status find_columns(const xmlNode *list, const lks_model *model, int 
 {
     finder f;
     lks_status status = index_columns(model, &f, err);
-    for (const xmlNode *input = lks_first_child(list, NULL); input && status == LKS_OK;
-         input = lks_next_sibling(input, NULL))
+    for (const xmlNode *input = lks_first_child(list, nullptr); input && status == LKS_OK;
+         input = lks_next_sibling(input, nullptr))
         status = take_column(&f, input, columns++, err);
-    xmlHashFree(f.first, NULL);
+    xmlHashFree(f.first, nullptr);
     free(f.next);
     return status;
 }
 
 static lks_status add_step(const xmlNode *element, lks_transform_kind kind, lks_model *model, lks_error *err)
 {
-    const xmlNode *selection = NULL, *inputs = NULL, *outputs = NULL;
+    const xmlNode *selection = nullptr, *inputs = nullptr, *outputs = nullptr;
     int count = 0, output_count = 0;
     LKS_TRY(lks_read_child(element, "Selection", &selection, err));
     LKS_TRY(lks_read_child(selection, "Input", &inputs, err));
     LKS_TRY(lks_read_child(selection, "Output", &outputs, err));
-    LKS_TRY(lks_read_count(inputs, "NInputs", NULL, &count, err));
-    LKS_TRY(lks_read_count(outputs, "NOutputs", NULL, &output_count, err));
+    LKS_TRY(lks_read_count(inputs, "NInputs", nullptr, &count, err));
+    LKS_TRY(lks_read_count(outputs, "NOutputs", nullptr, &output_count, err));
     int *columns = calloc((size_t)count + (size_t)output_count + 1, sizeof *columns);
-    lks_status status = columns != NULL ? find_columns(inputs, model, columns, err) : lks_out_of_memory(err);
+    lks_status status = columns != nullptr ? find_columns(inputs, model, columns, err) : lks_out_of_memory(err);
     if (status == LKS_OK)
         status = find_columns(outputs, model, columns + count, err);
     if (status == LKS_OK && (count != output_count || memcmp(columns, columns + count, count * sizeof *columns) != 0))
@@ -94,7 +94,7 @@ static lks_status add_step(const xmlNode *element, lks_transform_kind kind, lks_
 
 static lks_status read_ranges(const xmlNode *element, lks_transform *step, lks_error *err)
 {
-    const xmlNode *set = NULL, *ranges = NULL;
+    const xmlNode *set = nullptr, *ranges = nullptr;
     if (strcmp(lks_attribute(element, "UseOffsetOrNot", "UseOffset"), "UseOffset") != 0)
         return lks_refuse(element, err, "Normalize without its offset is not supported");
     LKS_TRY(lks_read_child(element, "Class", &set, err));
@@ -102,7 +102,7 @@ static lks_status read_ranges(const xmlNode *element, lks_transform *step, lks_e
     const xmlNode *range = lks_first_child(ranges, "Range");
     for (int i = 0; i < step->count; i++, range = lks_next_sibling(range, "Range")) {
         double low = 0, high = 0;
-        if (range == NULL)
+        if (range == nullptr)
             return lks_refuse(ranges, err, "Ranges holds %d, but needs %d", i, step->count);
         LKS_TRY(lks_read_expected(range, "Index", i, err));
         LKS_TRY(lks_read_number(range, "Min", &low, err));
@@ -119,14 +119,14 @@ static lks_status read_ranges(const xmlNode *element, lks_transform *step, lks_e
 
 static lks_status read_decorrelation(const xmlNode *element, lks_transform *step, lks_error *err)
 {
-    const xmlNode *matrix = NULL;
+    const xmlNode *matrix = nullptr;
     LKS_TRY(lks_read_child(element, "Matrix", &matrix, err));
     return lks_read_matrix(matrix, step->matrix, step->count, step->count, true, err);
 }
 
 static lks_status read_components(const xmlNode *element, lks_transform *step, lks_error *err)
 {
-    const xmlNode *mean = NULL, *vectors = NULL;
+    const xmlNode *mean = nullptr, *vectors = nullptr;
     int64_t n = step->count;
     LKS_TRY(lks_read_child(element, "Statistics", &mean, err));
     LKS_TRY(lks_read_child(element, "Eigenvectors", &vectors, err));
@@ -146,7 +146,7 @@ static lks_status read_edges(const xmlNode *pdf, const xmlNode *histogram, lks_c
     int equal = 0;
     LKS_TRY(lks_read_whole(histogram, "HasEquidistantBins", 0, 1, &equal, err));
     if (!equal) {
-        const xmlNode *binning = NULL;
+        const xmlNode *binning = nullptr;
         LKS_TRY(lks_read_child(pdf, "HistogramBinning", &binning, err));
         return lks_read_values(binning, cdf->edge, cdf->bins + 1, true, err);
     }
@@ -160,9 +160,9 @@ static lks_status read_edges(const xmlNode *pdf, const xmlNode *histogram, lks_c
 
 static lks_status read_distribution(const xmlNode *variable, lks_cdf *cdf, lks_error *err)
 {
-    const xmlNode *set = NULL, *pdf = NULL, *histogram = NULL;
+    const xmlNode *set = nullptr, *pdf = nullptr, *histogram = nullptr;
     int bins = 0;
-    LKS_TRY(lks_read_child(variable, NULL, &set, err));
+    LKS_TRY(lks_read_child(variable, nullptr, &set, err));
     LKS_TRY(lks_read_child(set, "PDF", &pdf, err));
     LKS_TRY(lks_read_child(pdf, "Histogram", &histogram, err));
     LKS_TRY(lks_read_expected(pdf, "InterpolMethod", 1, err));
@@ -183,7 +183,7 @@ static lks_status read_distributions(const xmlNode *element, lks_transform *step
 {
     const xmlNode *variable = lks_first_child(element, "Variable");
     for (int i = 0; i < step->count; i++, variable = lks_next_sibling(variable, "Variable")) {
-        if (variable == NULL)
+        if (variable == nullptr)
             return lks_refuse(element, err, "the transform holds %d distributions, but needs %d", i, step->count);
         LKS_TRY(lks_read_expected(variable, "VarIndex", i, err));
         LKS_TRY(read_distribution(variable, &step->cdf[i], err));
@@ -193,17 +193,18 @@ static lks_status read_distributions(const xmlNode *element, lks_transform *step
 
 static lks_status read_kind(const xmlNode *element, int *kind, lks_error *err)
 {
-    const char *name = NULL;
+    const char *name = nullptr;
     LKS_TRY(lks_read_text(element, "Name", &name, err));
     if ((*kind = lks_word_find(name, lks_xml_transform_names)) < 0)
         return lks_refuse(element, err, "unknown transform \"%.80s\"", name);
-    if (*kind == LKS_TRANSFORM_NORMALISE && lks_attribute(element, LKS_XML_STANDARDISE, NULL) != NULL)
+    if (*kind == LKS_TRANSFORM_NORMALISE && lks_attribute(element, LKS_XML_STANDARDISE, nullptr) != nullptr)
         *kind = LKS_TRANSFORM_STANDARDISE;
     if (*kind != LKS_TRANSFORM_GAUSS)
         return LKS_OK;
     int flat = 0;
     LKS_TRY(lks_read_text(element, "FlatOrGauss", &name, err));
-    lks_status status = lks_word_choose("FlatOrGauss", name, (const char *const[]){"Gauss", "Flat", NULL}, &flat, err);
+    lks_status status =
+        lks_word_choose("FlatOrGauss", name, (const char *const[]){"Gauss", "Flat", nullptr}, &flat, err);
     *kind = flat ? LKS_TRANSFORM_UNIFORM : LKS_TRANSFORM_GAUSS;
     return lks_at_line(element, status, err);
 }
@@ -225,16 +226,17 @@ static lks_status read_step(const xmlNode *element, lks_model *model, lks_error 
 static bool may_hold_identity(const lks_model *model)
 {
     const char *option = lks_pairs_get(&model->options, "VarTransform");
-    return option != NULL && strchr(option, 'I') != NULL;
+    return option != nullptr && strchr(option, 'I') != nullptr;
 }
 
 lks_status lks_read_transforms(const xmlNode *section, lks_model *model, lks_error *err)
 {
     int count = 0;
     model->transforms = (lks_chain){.variables = model->variables.count, .targets = model->targets.count};
-    if (section != NULL && !may_hold_identity(model))
-        LKS_TRY(lks_read_count(section, "NTransformations", NULL, &count, err));
-    for (const xmlNode *element = lks_first_child(section, NULL); element; element = lks_next_sibling(element, NULL)) {
+    if (section != nullptr && !may_hold_identity(model))
+        LKS_TRY(lks_read_count(section, "NTransformations", nullptr, &count, err));
+    for (const xmlNode *element = lks_first_child(section, nullptr); element;
+         element = lks_next_sibling(element, nullptr)) {
         LKS_TRY(read_step(element, model, err));
         if (lks_is_for_reader(element) && lks_chain_target_steps(&model->transforms, model->transforms.step_count) > 1)
             lks_chain_spare_targets(&model->transforms);

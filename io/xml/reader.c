@@ -32,7 +32,7 @@ static void keep_first_error(void *context, const xmlError *error)
     parse *p = context;
     if (p->status != LKS_OK || error->level != XML_ERR_FATAL)
         return;
-    const char *message = error->message != NULL ? error->message : "";
+    const char *message = error->message != nullptr ? error->message : "";
     p->status = lks_fail(p->err, LKS_ERR_INPUT, "line %d: it is not XML, or is damaged or cut short: %.*s",
                          error->line > 0 ? error->line : 1, (int)strcspn(message, "\n"), message);
 }
@@ -54,10 +54,10 @@ static void take_text(void *context, const xmlChar *text, int length)
     xmlParserCtxt *parser = context;
     parse *p = parser->_private;
     p->uncut += length;
-    const xmlChar *blank = p->uncut > LONGEST_UNCUT ? memchr(text, ' ', (size_t)length) : NULL;
-    int head = blank != NULL ? (int)(blank - text) + 1 : length;
+    const xmlChar *blank = p->uncut > LONGEST_UNCUT ? memchr(text, ' ', (size_t)length) : nullptr;
+    int head = blank != nullptr ? (int)(blank - text) + 1 : length;
     xmlSAX2Characters(parser, text, head);
-    if (blank == NULL)
+    if (blank == nullptr)
         return;
     p->uncut = 0;
     xmlSAX2Comment(parser, BAD_CAST "");
@@ -68,57 +68,57 @@ lks_status lks_read_document(FILE *stream, xmlDoc **out, lks_error *err)
 {
     parse p = {stream, LKS_OK, err, 0};
     xmlParserCtxt *parser = xmlNewParserCtxt();
-    *out = NULL;
-    if (parser == NULL)
+    *out = nullptr;
+    if (parser == nullptr)
         return lks_out_of_memory(err);
     parser->_private = &p;
     parser->sax->internalSubset = refuse_doctype;
     parser->sax->characters = parser->sax->ignorableWhitespace = take_text;
     xmlSetStructuredErrorFunc(&p, (xmlStructuredErrorFunc)keep_first_error);
     /* A large net passes the parser's usual limits. */
-    *out = xmlCtxtReadIO(parser, get_bytes, NULL, &p, NULL, NULL,
+    *out = xmlCtxtReadIO(parser, get_bytes, nullptr, &p, nullptr, nullptr,
                          XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA);
-    xmlSetStructuredErrorFunc(NULL, NULL);
+    xmlSetStructuredErrorFunc(nullptr, nullptr);
     xmlFreeParserCtxt(parser);
-    if (p.status == LKS_OK && xmlDocGetRootElement(*out) == NULL)
+    if (p.status == LKS_OK && xmlDocGetRootElement(*out) == nullptr)
         return lks_fail(err, LKS_ERR_INPUT, "line 1: it is not XML");
     return p.status;
 }
 
 static const xmlNode *matching(const xmlNode *node, const char *name, bool forward)
 {
-    while (node != NULL &&
-           (node->type != XML_ELEMENT_NODE || (name != NULL && !xmlStrEqual(node->name, BAD_CAST name))))
+    while (node != nullptr &&
+           (node->type != XML_ELEMENT_NODE || (name != nullptr && !xmlStrEqual(node->name, BAD_CAST name))))
         node = forward ? node->next : node->prev;
     return node;
 }
 
 const xmlNode *lks_first_child(const xmlNode *parent, const char *name)
 {
-    return parent != NULL ? matching(parent->children, name, true) : NULL;
+    return parent != nullptr ? matching(parent->children, name, true) : nullptr;
 }
 
 const xmlNode *lks_next_sibling(const xmlNode *node, const char *name)
 {
-    return node != NULL ? matching(node->next, name, true) : NULL;
+    return node != nullptr ? matching(node->next, name, true) : nullptr;
 }
 
 const xmlNode *lks_last_child(const xmlNode *parent, const char *name)
 {
-    return parent != NULL ? matching(parent->last, name, false) : NULL;
+    return parent != nullptr ? matching(parent->last, name, false) : nullptr;
 }
 
 lks_status lks_read_child(const xmlNode *parent, const char *name, const xmlNode **child, lks_error *err)
 {
     *child = lks_last_child(parent, name);
-    return *child != NULL ? LKS_OK : lks_refuse(parent, err, "%s has no %s", parent->name, name ? name : "content");
+    return *child != nullptr ? LKS_OK : lks_refuse(parent, err, "%s has no %s", parent->name, name ? name : "content");
 }
 
 lks_status lks_read_count(const xmlNode *parent, const char *attribute, const char *name, int *count, lks_error *err)
 {
     int stated = 0;
     *count = 0;
-    for (const xmlNode *child = lks_first_child(parent, name); child != NULL; child = lks_next_sibling(child, name))
+    for (const xmlNode *child = lks_first_child(parent, name); child != nullptr; child = lks_next_sibling(child, name))
         ++*count;
     LKS_TRY(lks_read_whole(parent, attribute, 0, INT32_MAX, &stated, err));
     if (stated != *count)
@@ -129,9 +129,9 @@ lks_status lks_read_count(const xmlNode *parent, const char *attribute, const ch
 const char *lks_attribute(const xmlNode *node, const char *name, const char *fallback)
 {
     const xmlAttr *attribute = xmlHasProp(node, BAD_CAST name);
-    if (attribute == NULL)
+    if (attribute == nullptr)
         return fallback;
-    return attribute->children != NULL && attribute->children->content ? (char *)attribute->children->content : "";
+    return attribute->children != nullptr && attribute->children->content ? (char *)attribute->children->content : "";
 }
 
 bool lks_is_for_reader(const xmlNode *node)
@@ -142,14 +142,14 @@ bool lks_is_for_reader(const xmlNode *node)
 
 lks_status lks_read_text(const xmlNode *node, const char *name, const char **value, lks_error *err)
 {
-    *value = lks_attribute(node, name, NULL);
-    return *value != NULL ? LKS_OK : lks_refuse(node, err, "%s lacks the attribute %s", node->name, name);
+    *value = lks_attribute(node, name, nullptr);
+    return *value != nullptr ? LKS_OK : lks_refuse(node, err, "%s lacks the attribute %s", node->name, name);
 }
 
 static lks_status read_ranged(const xmlNode *node, const char *name, double min, double max, bool whole, double *value,
                               lks_error *err)
 {
-    const char *text = NULL;
+    const char *text = nullptr;
     LKS_TRY(lks_read_text(node, name, &text, err));
     lks_status status = (whole ? lks_text_whole : lks_text_real)(text, min, max, value, err);
     if (status != LKS_OK)
@@ -188,7 +188,7 @@ lks_status lks_read_values(const xmlNode *node, double *values, int64_t count, b
 {
     int64_t found = 0;
     long line = xmlGetLineNo(node);
-    for (const xmlNode *part = node->children; part != NULL; part = part->next) {
+    for (const xmlNode *part = node->children; part != nullptr; part = part->next) {
         for (const char *at = part->type == XML_TEXT_NODE ? (char *)part->content : ""; *at != '\0';) {
             if (is_blank(*at)) {
                 line += *at++ == '\n';
@@ -197,7 +197,7 @@ lks_status lks_read_values(const xmlNode *node, double *values, int64_t count, b
             double value = 0;
             const char *end = lks_decimal_scan(at, &value);
             value = wide ? value : (float)value;
-            if (end == NULL || (*end != '\0' && !is_blank(*end)) || !isfinite(value))
+            if (end == nullptr || (*end != '\0' && !is_blank(*end)) || !isfinite(value))
                 return lks_fail(err, LKS_ERR_INPUT,
                                 "line %ld: value %" PRId64 " of %s is \"%.*s\", which is not a finite number", line,
                                 found, node->name, (int)fmin(40, (double)strcspn(at, " \n\t\r")), at);

@@ -24,7 +24,7 @@ static bool has_distinct_names(const lks_variables *list, lks_error *why)
                           list->item[i].expression);
         free(name);
     }
-    xmlHashFree(seen, NULL);
+    xmlHashFree(seen, nullptr);
     return distinct;
 }
 
@@ -62,7 +62,7 @@ static void write_record(lks_writer *w, const lks_model *model)
 {
     lks_write_open(w, "GeneralInfo");
     /* The Reader picks its rules by this. */
-    if (lks_pairs_get(&model->info, "TMVA Release") == NULL)
+    if (lks_pairs_get(&model->info, "TMVA Release") == nullptr)
         write_entry(w, "TMVA Release", "4.2.1 [262657]");
     for (int i = 0; i < model->info.count; i++)
         write_entry(w, model->info.item[i].key, model->info.item[i].value);
@@ -97,7 +97,7 @@ static void write_variables(lks_writer *w, const lks_model *model, const lks_xml
         lks_write_text(w, "Type", variable->type);
         lks_write_number(w, "Min", variable->min);
         lks_write_number(w, "Max", variable->max);
-        if (strpbrk(variable->expression, " :") != NULL)
+        if (strpbrk(variable->expression, " :") != nullptr)
             lks_write_text(w, LKS_XML_NAME, variable->expression);
         lks_write_close(w);
     }
@@ -147,14 +147,14 @@ static int put_bytes(void *stream, const char *bytes, int size)
 
 static lks_status write_stream(const lks_model *model, FILE *stream, lks_error *err)
 {
-    xmlOutputBuffer *buffer = xmlOutputBufferCreateIO(put_bytes, NULL, stream, NULL);
-    lks_writer w = {buffer != NULL ? xmlNewTextWriter(buffer) : NULL, LKS_OK, err};
-    if (w.xml == NULL) {
+    xmlOutputBuffer *buffer = xmlOutputBufferCreateIO(put_bytes, nullptr, stream, nullptr);
+    lks_writer w = {buffer != nullptr ? xmlNewTextWriter(buffer) : nullptr, LKS_OK, err};
+    if (w.xml == nullptr) {
         xmlOutputBufferClose(buffer);
         return lks_out_of_memory(err);
     }
     if (xmlTextWriterSetIndent(w.xml, 1) < 0 || xmlTextWriterSetIndentString(w.xml, BAD_CAST "  ") < 0 ||
-        xmlTextWriterStartDocument(w.xml, NULL, "UTF-8", NULL) < 0)
+        xmlTextWriterStartDocument(w.xml, nullptr, "UTF-8", nullptr) < 0)
         w.status = lks_out_of_memory(err);
     write_method(&w, model);
     if (w.status == LKS_OK && xmlTextWriterEndDocument(w.xml) < 0)
@@ -166,14 +166,14 @@ static lks_status write_stream(const lks_model *model, FILE *stream, lks_error *
 lks_status lks_xml_format(const lks_model *model, char **bytes, size_t *size, lks_error *err)
 {
     lks_text text;
-    *bytes = NULL;
+    *bytes = nullptr;
     LKS_TRY(lks_text_open(&text, err));
     lks_status status = write_stream(model, text.stream, err);
     LKS_TRY(lks_text_close(&text, bytes, err));
     *size = text.size;
     if (status != LKS_OK) {
         free(*bytes);
-        *bytes = NULL;
+        *bytes = nullptr;
     }
     return status;
 }
@@ -181,7 +181,7 @@ lks_status lks_xml_format(const lks_model *model, char **bytes, size_t *size, lk
 static lks_status write_file(const lks_model *model, const char *path, lks_error *err)
 {
     FILE *stream = fopen(path, "wb");
-    if (stream == NULL)
+    if (stream == nullptr)
         return lks_fail(err, LKS_ERR_RUN, "%s", strerror(errno));
     char buffer[1 << 16];
     setvbuf(stream, buffer, _IOFBF, sizeof buffer);

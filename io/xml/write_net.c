@@ -22,7 +22,7 @@ static void open_layer(lks_writer *w, const lks_node *node, bool linked)
     if (node->layer == &lks_layer_lstm)
         lks_write_number(w, "CellSize", node->attr[LKS_RNN_STATE]);
     for (const lks_param *param = node->param; param < node->param + node->param_count; param++) {
-        if (param->tag == NULL)
+        if (param->tag == nullptr)
             continue;
         lks_write_open(w, param->tag);
         lks_write_number(w, "Rows", (double)param->rows);
@@ -35,7 +35,7 @@ static void open_layer(lks_writer *w, const lks_node *node, bool linked)
 static void put_layer(lowering *l, const lks_node *node, bool inserted)
 {
     l->layers++;
-    if (l->w == NULL)
+    if (l->w == nullptr)
         return;
     open_layer(l->w, node, false);
     if (inserted)
@@ -73,9 +73,9 @@ static void put_stand_in(lowering *l, const lks_node *norm)
 {
     lks_writer *w = l->w;
     l->layers++;
-    if (w == NULL || w->status != LKS_OK)
+    if (w == nullptr || w->status != LKS_OK)
         return;
-    lks_net net = {0};
+    lks_net net = {};
     w->status = lks_xml_stand_in(norm, &net, w->err);
     if (w->status == LKS_OK) {
         open_layer(w, &net.node[0], false);
@@ -120,7 +120,7 @@ static void lower(lowering *l, const lks_node *node)
 
 static int write_graph(lks_writer *w, const lks_net *net)
 {
-    for (int n = 0; w != NULL && n < net->node_count; n++) {
+    for (int n = 0; w != nullptr && n < net->node_count; n++) {
         open_layer(w, &net->node[n], true);
         lks_write_close(w);
     }
@@ -155,7 +155,7 @@ void lks_write_net(lks_writer *w, const lks_model *model)
     lks_write_open(w, "Weights");
     if (stays_as_it_is(model))
         lks_write_number(w, LKS_XML_GRAPH, 1);
-    lks_write_number(w, "NetDepth", lower_net(NULL, model));
+    lks_write_number(w, "NetDepth", lower_net(nullptr, model));
     lks_write_number(w, "InputDepth", (double)in[0]);
     lks_write_number(w, "InputHeight", (double)in[1]);
     lks_write_number(w, "InputWidth", (double)in[2]);

@@ -57,7 +57,7 @@ static void write_components(lks_writer *w, const lks_transform *step)
 {
     int64_t n = step->count;
     double *vectors = malloc((size_t)(n * n) * sizeof *vectors);
-    if (vectors == NULL) {
+    if (vectors == nullptr) {
         w->status = lks_out_of_memory(w->err);
         return;
     }
@@ -77,7 +77,7 @@ static void write_distribution(lks_writer *w, const lks_cdf *cdf, int index)
 {
     static const char *const settings[][2] = {
         {"MinNSmooth", "0"}, {"MaxNSmooth", "0"}, {"InterpolMethod", "1"}, {"KDE_type", "0"},
-        {"KDE_iter", "1"},   {"KDE_border", "1"}, {"KDE_finefactor", "0"}, {NULL}};
+        {"KDE_iter", "1"},   {"KDE_border", "1"}, {"KDE_finefactor", "0"}, {nullptr}};
     char name[48];
     snprintf(name, sizeof name, "Cumulative_Var%d_cls0", index);
     lks_write_open(w, "Variable");
@@ -85,7 +85,7 @@ static void write_distribution(lks_writer *w, const lks_cdf *cdf, int index)
     lks_write_open(w, "CumulativePDF_cls0");
     lks_write_open(w, "PDF");
     lks_write_text(w, "Name", name);
-    for (int i = 0; settings[i][0] != NULL; i++)
+    for (int i = 0; settings[i][0] != nullptr; i++)
         lks_write_text(w, settings[i][0], settings[i][1]);
     lks_write_open(w, "Histogram");
     lks_write_text(w, "Name", name);
@@ -110,7 +110,7 @@ static void write_step(lks_writer *w, const lks_model *model, const lks_transfor
         lks_write_text(w, "UseOffsetOrNot", "UseOffset");
     if (step->kind == LKS_TRANSFORM_STANDARDISE)
         lks_write_number(w, LKS_XML_STANDARDISE, 1);
-    if (step->cdf != NULL)
+    if (step->cdf != nullptr)
         lks_write_text(w, "FlatOrGauss", step->kind == LKS_TRANSFORM_GAUSS ? "Gauss" : "Flat");
     lks_write_open(w, "Selection");
     write_columns(w, model, step, "Input", "NInputs");
@@ -122,7 +122,7 @@ static void write_step(lks_writer *w, const lks_model *model, const lks_transfor
         write_decorrelation(w, step);
     else if (step->kind == LKS_TRANSFORM_PCA)
         write_components(w, step);
-    for (int i = 0; step->cdf != NULL && i < step->count; i++)
+    for (int i = 0; step->cdf != nullptr && i < step->count; i++)
         write_distribution(w, &step->cdf[i], i);
     lks_write_close(w);
 }

@@ -32,7 +32,7 @@ void lks_write_close(lks_writer *w)
 static char *printable(const char *text)
 {
     char *copy = strdup(text);
-    for (unsigned char *at = (unsigned char *)copy; at != NULL && *at != '\0';) {
+    for (unsigned char *at = (unsigned char *)copy; at != nullptr && *at != '\0';) {
         int length = (int)strnlen((char *)at, 4), code = xmlGetUTF8Char(at, &length);
         unsigned char shortest[8];
         if (code >= ' ' && xmlIsCharQ(code) && xmlCopyCharMultiByte(shortest, code) == length &&
@@ -48,10 +48,10 @@ static void write_printable(lks_writer *w, const char *attribute, const char *te
 {
     if (w->status != LKS_OK)
         return;
-    char *copy = text != NULL ? printable(text) : NULL;
-    if (copy == NULL)
+    char *copy = text != nullptr ? printable(text) : nullptr;
+    if (copy == nullptr)
         w->status = lks_out_of_memory(w->err);
-    else if (attribute != NULL)
+    else if (attribute != nullptr)
         check(w, xmlTextWriterWriteAttribute(w->xml, BAD_CAST attribute, BAD_CAST copy));
     else
         check(w, xmlTextWriterWriteString(w->xml, BAD_CAST copy));
@@ -65,7 +65,7 @@ void lks_write_text(lks_writer *w, const char *name, const char *value)
 
 void lks_write_content(lks_writer *w, const char *text)
 {
-    write_printable(w, NULL, text);
+    write_printable(w, nullptr, text);
 }
 
 static bool is_writable(lks_writer *w, double value)
@@ -89,10 +89,10 @@ void lks_write_letter(lks_writer *w, const char *name, char value)
 char *lks_reader_name(const char *name)
 {
     char *copy = printable(name), *out = copy;
-    for (const char *at = copy; at != NULL && *at != '\0'; at++)
+    for (const char *at = copy; at != nullptr && *at != '\0'; at++)
         if (*at != ' ' && !(*at == '=' && out > copy && out[-1] == ':'))
             *out++ = *at;
-    if (out != NULL)
+    if (out != nullptr)
         *out = '\0';
     return copy;
 }

@@ -22,7 +22,7 @@ static void product(const lks_call *call, lks_worker *worker, int64_t first, int
         double *out = lks_at(worker, &op->out[0], first, row);
         const double *slope = lks_at(worker, &op->slope, first, row);
         for (int c = 0; c < width; c++)
-            out[c] = lks_finish(op->activation, slope ? &slope[c] : NULL, out[c] + (bias ? bias[c] : 0));
+            out[c] = lks_finish(op->activation, slope ? &slope[c] : nullptr, out[c] + (bias ? bias[c] : 0));
     }
 }
 
@@ -31,7 +31,7 @@ static void outer(const lks_call *call, lks_worker *worker)
     const lks_op *op = &call->op;
     int64_t top = lks_share_start(op->in[0].width, worker->index, worker->count);
     int64_t bottom = lks_share_start(op->in[0].width, worker->index + 1, worker->count);
-    double *bias = worker->index == 0 ? lks_at(worker, &op->out[1], 0, 0) : NULL;
+    double *bias = worker->index == 0 ? lks_at(worker, &op->out[1], 0, 0) : nullptr;
     for (int run = 0, width = op->in[1].width; run < lks_run_count(worker, op); run++) {
         int64_t first, depth = lks_run_rows(worker, op, run, &first);
         if (bottom > top)

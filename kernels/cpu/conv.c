@@ -15,7 +15,7 @@ static convolution *allocate(lks_call *call, lks_setup *setup, lks_frame image, 
 {
     convolution *conv = call->details = malloc(sizeof *conv + (size_t)(windows + taps) * sizeof(int64_t));
     if (!conv)
-        return NULL;
+        return nullptr;
     *conv = (convolution){image, -1, conv->tables, conv->tables + windows};
     lks_reserve_frame(&conv->image, setup);
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH);

@@ -33,7 +33,7 @@ static void across_events(const lks_op *op, lks_worker *worker, int64_t first, i
         lks_transpose(lks_matrix_of(worker, &op->in[i], first), (lks_matrix){(float *)turned[i], LKS_LANES}, count,
                       op->in[i].width);
     lks_matrix gradient = lks_matrix_of(worker, &op->out[0], first);
-    lks_num losses = lks_event_loss(op->loss, op->task, z, width, labels, *weight, gradient.values ? dz : NULL);
+    lks_num losses = lks_event_loss(op->loss, op->task, z, width, labels, *weight, gradient.values ? dz : nullptr);
     if (gradient.values)
         lks_transpose((lks_matrix){(float *)dz, LKS_LANES}, gradient, width, count);
     double total = 0;

@@ -86,7 +86,7 @@ static int64_t map_joined(const lks_op *op, const lks_matrix *in, lks_matrix out
 {
     int64_t together = lks_rows_together(rows, width);
     float repeated[LKS_OP_INPUTS][2 * LKS_LANES * LKS_LANES];
-    lks_matrix joined[LKS_OP_INPUTS] = {{0}};
+    lks_matrix joined[LKS_OP_INPUTS] = {};
     if (together == 1 || out.stride != width || op->out[1].space != LKS_NOWHERE)
         return 0;
     for (int i = 0; i < LKS_OP_INPUTS && in[i].values; i++) {

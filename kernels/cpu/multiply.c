@@ -24,7 +24,7 @@ LKS_FN lks_product some_columns(lks_product p, int64_t first, int64_t last)
     p.b = p.b_transposed ? lks_from(p.b, first, 0) : lks_from(p.b, 0, first);
     p.c = lks_from(p.c, 0, first);
     p.slope = lks_from(p.slope, 0, first);
-    p.bias = p.bias ? p.bias + first : NULL;
+    p.bias = p.bias ? p.bias + first : nullptr;
     return p;
 }
 
@@ -63,7 +63,7 @@ static void run_blocks(lks_product *p, float *scratch)
     for (int64_t first = 0, last; first < p->rows; first = last) {
         last = p->rows - first < block * 3 / 2 ? p->rows : first + block;
         lks_product part = lks_product_rows(*p, first, last);
-        run_panels(&part, packs ? scratch : NULL);
+        run_panels(&part, packs ? scratch : nullptr);
     }
 }
 
@@ -124,12 +124,12 @@ void lks_multiply(const lks_product *product, float *scratch)
         else
             p.a += first * p.a_depth.stride;
         if (n > 0) {
-            p.bias = NULL;
+            p.bias = nullptr;
             p.accumulate = true;
         }
         if (n + 1 < count) {
             p.activation = LKS_LINEAR;
-            p.slope.values = NULL;
+            p.slope.values = nullptr;
         }
         run_depth(&p, scratch);
     }

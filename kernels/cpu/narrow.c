@@ -3,7 +3,7 @@
 #include "kernels/cpu/multiply.h"
 
 enum { BLOCK = 256, GROUP = LKS_LANES / 4, MAX_COLUMNS = LKS_LANES / 2 };
-_Static_assert(MAX_COLUMNS *(BLOCK + LKS_MAX_DEPTH) <= LKS_MULTIPLY_SCRATCH, "a block and the columns of b fit");
+static_assert(MAX_COLUMNS * (BLOCK + LKS_MAX_DEPTH) <= LKS_MULTIPLY_SCRATCH, "a block and the columns of b fit");
 
 bool lks_narrow_wins(const lks_product *p)
 {
@@ -29,7 +29,7 @@ LKS_FN void add_products(lks_matrix rows, const lks_num *column, int64_t count, 
 /* Lane n * height + i gets the dot product of column n and row i. */
 LKS_FN lks_num dot_products(lks_matrix a, lks_matrix b, int64_t depth, int height)
 {
-    lks_num sum[LKS_LANES] = {{0}};
+    lks_num sum[LKS_LANES] = {};
     for (int64_t k = 0; k < depth; k += LKS_LANES) {
         lks_num column[LKS_LANES];
         lks_matrix rows = {a.values + k, a.stride};
@@ -87,7 +87,7 @@ static void along_rows(const lks_product *p, lks_matrix result)
                                 .a_depth.stride = p->b_transposed ? 1 : p->b.stride,
                                 .b = {(float *)p->a, p->a_depth.stride},
                                 .c = result},
-                 NULL);
+                 nullptr);
 }
 
 static void store_result(const lks_product *p, lks_matrix result)

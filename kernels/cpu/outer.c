@@ -90,5 +90,5 @@ static void over_a_tile(const lks_call *call, lks_worker *worker, int64_t first,
 void lks_install_outer(lks_kernels *kernels)
 {
     kernels->kernel[LKS_OP_OUTER] = (lks_kernel){.prepare = prepare, .finish = over_all_events};
-    kernels->outer_by_tiles = (lks_kernel){prepare, NULL, over_a_tile, kernels->kernel[LKS_OP_CONV_FILTER].finish};
+    kernels->outer_by_tiles = (lks_kernel){prepare, nullptr, over_a_tile, kernels->kernel[LKS_OP_CONV_FILTER].finish};
 }

@@ -31,7 +31,7 @@ LKS_FN void pool_by(lks_window w, const lks_op *op, lks_worker *worker, int64_t 
         for (int64_t y = 0, at = 0; y < w.out_h; y++) {
             for (int64_t x = 0; x < w.out_w; x += pixels, at += pixels * channels)
                 pool_values(&w, in + (y * w.stride_h * w.in_w + x * w.stride_w) * channels, channels, pixels * channels,
-                            out + at, places ? places + at : NULL);
+                            out + at, places ? places + at : nullptr);
         }
     }
 }
@@ -55,9 +55,8 @@ typedef struct {
     float place;
 } cover;
 
-static bool list_covers(lks_call *call, lks_setup *setup)
+static bool list_covers(lks_call *call, lks_setup *)
 {
-    (void)setup;
     const lks_window *w = &call->op.window;
     size_t count = (size_t)w->out_h * (size_t)w->out_w * (size_t)w->filter_h * (size_t)w->filter_w;
     cover *next = call->details = malloc((count + (size_t)call->op.out[0].positions) * sizeof *next);
@@ -72,7 +71,7 @@ static bool list_covers(lks_call *call, lks_setup *setup)
         alike = w->stride_w == 1 && x == w->filter_w - 1 && x < w->out_w ? w->out_w - x : 1;
         *next++ = (cover){-alike * call->op.in[0].width, 0};
     }
-    return call->details != NULL;
+    return call->details != nullptr;
 }
 
 static void gather_gradient(const cover *covers, const float *gradient, const float *places, float *out, int64_t size)

@@ -23,7 +23,7 @@ static const lks_call *twin(const lks_call *call, const lks_setup *setup, int di
             other->weights.offset == call->op.weights.offset && other->weights.width == call->op.weights.width)
             return &setup->calls[c];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool prepare(lks_call *call, lks_setup *setup)
@@ -33,7 +33,7 @@ static bool prepare(lks_call *call, lks_setup *setup)
     int64_t depth = paired ? lks_div_up(op->in[0].width, 2) : op->in[0].width;
     int64_t rounded_rows = paired ? lks_max(LKS_LANES, lks_min(PAIRED_ROWS, setup->events * op->in[0].positions)) : 0;
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + rounded_rows * lks_spaced(depth));
-    const lks_call *earlier = paired || op->transposed ? twin(call, setup, -1) : NULL;
+    const lks_call *earlier = paired || op->transposed ? twin(call, setup, -1) : nullptr;
     if (!paired && !(op->transposed && (setup->tiled || earlier || twin(call, setup, 1))))
         return true;
     weight_copy *copy = call->details = malloc(sizeof *copy);

@@ -124,7 +124,7 @@ static void convolve(const lks_call *call, lks_worker *worker, int64_t first, in
             int64_t lines = lks_min(s->lines, s->height - top);
             p.rows = lines * s->input.width;
             p.a = frame + lks_frame_offset(&s->input, top, 0);
-            lks_multiply(&p, NULL);
+            lks_multiply(&p, nullptr);
             for (int64_t y = 0; y < lines; y++)
                 add_neighbours(s, lks_from(p.c, y * s->input.width, 0).values, bias,
                                out.values + (top + y) * s->width * s->filters);
@@ -150,7 +150,7 @@ static void filter_gradient(const lks_call *call, lks_worker *worker, int64_t fi
         lks_matrix gradient = lks_matrix_of(worker, &op->in[1], e);
         p.a = lks_framed(&s->input, worker, lks_at(worker, &op->in[0], e, 0));
         p.b.values = lks_framed(&s->gradient, worker, gradient.values);
-        lks_multiply(&p, NULL);
+        lks_multiply(&p, nullptr);
         lks_sum_columns(gradient, lks_from(p.c, s->depth, 0).values, true, op->in[1].positions, s->filters);
     }
 }
@@ -170,5 +170,5 @@ static void add_partials(const lks_call *call, lks_worker *worker)
     }
 }
 
-const lks_kernel lks_sideways_convolution = {prepare, arrange_weights, convolve, NULL};
-const lks_kernel lks_sideways_filter = {prepare, NULL, filter_gradient, add_partials};
+const lks_kernel lks_sideways_convolution = {prepare, arrange_weights, convolve, nullptr};
+const lks_kernel lks_sideways_filter = {prepare, nullptr, filter_gradient, add_partials};

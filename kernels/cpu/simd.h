@@ -39,7 +39,7 @@ LKS_FN lks_matrix lks_matrix_of(const lks_worker *worker, const lks_view *view, 
 
 LKS_FN lks_matrix lks_from(lks_matrix matrix, int64_t row, int64_t column)
 {
-    return (lks_matrix){matrix.values ? matrix.values + row * matrix.stride + column : NULL, matrix.stride};
+    return (lks_matrix){matrix.values ? matrix.values + row * matrix.stride + column : nullptr, matrix.stride};
 }
 
 /* A stride for rows of `width`: an odd number of cache lines, so that they spread over all its sets. */

@@ -32,8 +32,7 @@ typedef double doubles __attribute__((vector_size(8 * LKS_LANES)));
 LKS_FN void add_band(const float *a, const float *b, int64_t a_stride, int64_t b_stride, int64_t rows, doubles *plain,
                      doubles *paired)
 {
-    lks_num a_first = lks_load(a), b_first = lks_load(b), a_sum = {0}, b_sum = {0}, products = {0},
-            other_products = {0};
+    lks_num a_first = lks_load(a), b_first = lks_load(b), a_sum = {}, b_sum = {}, products = {}, other_products = {};
     for (int64_t row = 1; row < rows; row++) {
         lks_num x = lks_load(a + row * a_stride) - a_first, y = lks_load(b + row * b_stride) - b_first;
         lks_num sum = products + x * y;
@@ -51,7 +50,7 @@ LKS_FN void add_band(const float *a, const float *b, int64_t a_stride, int64_t b
 static void add_norm_sums(lks_matrix a, lks_matrix b, int64_t rows, int64_t width, int64_t together, double *sums)
 {
     for (int64_t c = 0, column = 0; c < width * together; c += LKS_LANES) {
-        doubles plain = {0}, paired = {0};
+        doubles plain = {}, paired = {};
         for (int64_t top = 0; top < rows; top += BAND)
             add_band(a.values + top * a.stride + c, b.values + top * b.stride + c, a.stride, b.stride,
                      lks_min(BAND, rows - top), &plain, &paired);

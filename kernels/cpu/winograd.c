@@ -62,7 +62,7 @@ static planes planes_at(float *values, int64_t rows, int64_t width)
 
 static int64_t planes_size(int64_t rows, int64_t width)
 {
-    return PLANES * planes_at(NULL, rows, width).spacing;
+    return PLANES * planes_at(nullptr, rows, width).spacing;
 }
 
 LKS_FN lks_matrix plane(planes p, int64_t index)
@@ -182,7 +182,7 @@ LKS_FN void find_outputs(const winograd *g, float *image, int64_t patch, float *
     int64_t y = patch / g->across * 2, x = patch % g->across * 2;
     EACH (i, 4) {
         bool inside = y + i / 2 < g->height && x + i % 2 < g->width;
-        at[i] = inside ? image + ((y + i / 2) * g->width + x + i % 2) * g->filters : NULL;
+        at[i] = inside ? image + ((y + i / 2) * g->width + x + i % 2) * g->filters : nullptr;
     }
 }
 
@@ -282,7 +282,7 @@ static void add_partials(const lks_call *call, lks_worker *worker)
     int64_t channels = g->input.channels, end = lks_share_start(channels, worker->index + 1, worker->count);
     for (int64_t c = lks_share_start(channels, worker->index, worker->count); c < end; c++) {
         for (int64_t f = 0; f < g->filters; f += LKS_LANES) {
-            lks_num total[PLANES] = {{0}}, square[PLANES];
+            lks_num total[PLANES] = {}, square[PLANES];
             for (int t = 0; t < worker->count; t++) {
                 load_square(partial_sum(call, &worker->team[t]), c, f, square);
                 EACH (i, PLANES)
@@ -298,5 +298,5 @@ static void add_partials(const lks_call *call, lks_worker *worker)
                         t > 0, 1, g->filters);
 }
 
-const lks_kernel lks_winograd_convolution = {prepare, change_weights, convolve, NULL};
-const lks_kernel lks_winograd_filter = {prepare, NULL, filter_gradient, add_partials};
+const lks_kernel lks_winograd_convolution = {prepare, change_weights, convolve, nullptr};
+const lks_kernel lks_winograd_filter = {prepare, nullptr, filter_gradient, add_partials};

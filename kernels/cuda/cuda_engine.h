@@ -4,8 +4,9 @@
 #include "core/engine.h"
 
 /* As lks_engine_create. */
-__attribute__((visibility("default"))) lks_status
-lks_cuda_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out, lks_error *err);
+__attribute__((visibility("default"))) lks_status lks_cuda_engine_create(const lks_plan *plan,
+                                                                         const lks_engine_config *config,
+                                                                         lks_engine **out, lks_error *err);
 
 /* Names the GPU that this rank of a host would use, or fails with the reason why it has none. */
 __attribute__((visibility("default"))) lks_status lks_cuda_describe(int local_rank, char *text, size_t size,

@@ -114,21 +114,21 @@ static void *keep(lks_device *device, lks_allocation allocation)
     if (lks_device_ok(device))
         return allocation.start;
     release(allocation);
-    return NULL;
+    return nullptr;
 }
 
 static void *try_allocate(lks_device *device, size_t bytes)
 {
-    void *start = NULL;
+    void *start = nullptr;
     if (!lks_device_ok(device))
-        return NULL;
+        return nullptr;
     cudaError_t result = cudaMalloc(&start, bytes > 0 ? bytes : 1);
     if (result == cudaErrorMemoryAllocation) {
         cudaGetLastError();
-        return NULL;
+        return nullptr;
     }
     if (!lks_device_check(device, result, "cudaMalloc"))
-        return NULL;
+        return nullptr;
     device->held += bytes;
     return keep(device, (lks_allocation){start, false});
 }
@@ -144,8 +144,8 @@ void *lks_device_allocate(lks_device *device, size_t bytes)
 
 void *lks_device_pinned(lks_device *device, size_t bytes)
 {
-    void *start = NULL;
-    return LKS_CUDA(device, cudaMallocHost(&start, bytes)) ? keep(device, (lks_allocation){start, true}) : NULL;
+    void *start = nullptr;
+    return LKS_CUDA(device, cudaMallocHost(&start, bytes)) ? keep(device, (lks_allocation){start, true}) : nullptr;
 }
 
 void lks_device_copy(lks_device *device, void *to, const void *from, size_t bytes)
@@ -190,7 +190,7 @@ void *lks_device_grow(lks_device *device, void *items, int count, size_t size)
 
 void *lks_device_calloc(lks_device *device, size_t count, size_t size)
 {
-    void *start = lks_device_ok(device) ? calloc(count + 1, size) : NULL;
+    void *start = lks_device_ok(device) ? calloc(count + 1, size) : nullptr;
     if (!start)
         lks_device_fail(device, LKS_ERR_RUN, "out of memory");
     return start;

@@ -7,7 +7,6 @@
 #include "core/status.h"
 
 #include <cuda_runtime_api.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #define LKS_LIST(type)                                                                                                 \
@@ -19,7 +18,7 @@
 /* Appends an item, unless the device has failed or does so now. */
 #define LKS_PUSH(device, list, ...)                                                                                    \
     do {                                                                                                               \
-        (list).at = lks_device_grow((device), (list).at, (list).count, sizeof(__typeof__(*(list).at)));                \
+        (list).at = lks_device_grow((device), (list).at, (list).count, sizeof(typeof(*(list).at)));                    \
         if (lks_device_ok(device))                                                                                     \
             (list).at[(list).count++] = (__VA_ARGS__);                                                                 \
     } while (0)

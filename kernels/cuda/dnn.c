@@ -7,7 +7,7 @@
 
 enum { X, W, Y, OPERAND_COUNT };
 enum { MOST_ENGINES = 128, ALIGNMENT = 16 };
-static const int64_t MOST_WORKSPACE_BYTES = INT64_C(2) << 30;
+static constexpr int64_t MOST_WORKSPACE_BYTES = INT64_C(2) << 30;
 
 #define DNN(dnn, call) check((dnn), lks_device_ok((dnn)->device) ? (call) : CUDNN_STATUS_SUCCESS)
 
@@ -21,7 +21,7 @@ static bool check(lks_dnn *dnn, cudnnStatus_t result)
 /* A descriptor may point into those that it was made from, so all last until the end. */
 static void *create(lks_dnn *dnn, cudnnBackendDescriptorType_t type)
 {
-    void *descriptor = NULL;
+    void *descriptor = nullptr;
     if (DNN(dnn, cudnnBackendCreateDescriptor(type, &descriptor)))
         LKS_PUSH(dnn->device, dnn->descriptors, descriptor);
     return descriptor;
@@ -112,7 +112,7 @@ static void *graph_of(lks_dnn *dnn, const lks_convolution *c)
     set_part(dnn, operation, names->y, images(dnn, Y, c->events, c->filters, g->out_h, g->out_w));
     set_part(dnn, operation, names->window, geometry(dnn, g));
     set(dnn, operation, names->alpha, CUDNN_TYPE_FLOAT, 1, &(float){1});
-    set(dnn, operation, names->beta, CUDNN_TYPE_FLOAT, 1, &(float){0});
+    set(dnn, operation, names->beta, CUDNN_TYPE_FLOAT, 1, &(float){});
     set_part(dnn, graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, finalised(dnn, operation));
     return graph;
 }

@@ -156,13 +156,13 @@ static void build(cuda_engine *engine, const lks_engine_config *config)
     if (!all_agree(reducer, &replica->device))
         return;
     bool has_partners = reducer && reducer->ranks > 1 && replica->plan->train.op_count > 0;
-    lks_peers_open(&replica->peers, &replica->device, has_partners ? reducer : NULL);
+    lks_peers_open(&replica->peers, &replica->device, has_partners ? reducer : nullptr);
     prepare(engine);
     if (!all_agree(reducer, &replica->device))
         return;
     lks_pass_capture(replica, &engine->train);
     lks_pass_capture(replica, &engine->infer);
-    outcome(engine, &(lks_error){""});
+    (void)outcome(engine, &(lks_error){""});
     all_agree(reducer, &replica->device);
     snprintf(engine->base.description, sizeof engine->base.description, "GPU, %.80s, %s%s",
              replica->device.properties.name, lks_precision_names[config->precision], replica->peers.route);
@@ -171,7 +171,7 @@ static void build(cuda_engine *engine, const lks_engine_config *config)
 lks_status lks_cuda_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out,
                                   lks_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     cuda_engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
         lks_status status = lks_out_of_memory(err);
@@ -189,7 +189,7 @@ lks_status lks_cuda_engine_create(const lks_plan *plan, const lks_engine_config 
 
 lks_status lks_cuda_describe(int local_rank, char *text, size_t size, lks_error *err)
 {
-    lks_device device = {0};
+    lks_device device = {};
     lks_device_choose(&device, local_rank);
     const struct cudaDeviceProp *gpu = &device.properties;
     const unsigned char *id = (const unsigned char *)gpu->uuid.bytes;

@@ -36,17 +36,17 @@ static const float *resident(lks_feeder *feeder, lks_rows rows)
     lks_device *device = &feeder->replica->device;
     int64_t width = feeder->replica->plan->row_width;
     if (!rows.lasting || rows.count == 0)
-        return NULL;
+        return nullptr;
     for (int i = 0; i < feeder->residents.count; i++) {
         const lks_resident *known = &feeder->residents.at[i];
         if (rows.values >= known->host.values &&
             rows.values + rows.count * width <= known->host.values + known->host.count * width)
-            return known->device ? known->device + (rows.values - known->host.values) : NULL;
+            return known->device ? known->device + (rows.values - known->host.values) : nullptr;
     }
     size_t bytes = (size_t)(rows.count * width) * sizeof(float);
     lks_peers_wait_idle(&feeder->replica->peers);
     bool fits = bytes <= lks_device_free_bytes(device) / 8 * 7;
-    lks_resident added = {rows, fits ? lks_device_try_upload(device, rows.values, bytes) : NULL};
+    lks_resident added = {rows, fits ? lks_device_try_upload(device, rows.values, bytes) : nullptr};
     LKS_PUSH(device, feeder->residents, added);
     return added.device;
 }
@@ -57,10 +57,10 @@ static lks_parcel *take_parcel(lks_feeder *feeder)
     lks_parcel *parcel = &feeder->parcel[feeder->turn ^= 1];
     lks_peers_wait(&feeder->replica->peers, parcel->done);
     if (!lks_device_ok(&feeder->replica->device))
-        return NULL;
+        return nullptr;
     if (parcel->owed)
         memcpy(parcel->owed, parcel->host + parcel->outputs_at, parcel->output_bytes);
-    parcel->owed = NULL;
+    parcel->owed = nullptr;
     return parcel;
 }
 
@@ -71,7 +71,7 @@ static void send(lks_feeder *feeder, const lks_pass *pass, lks_parcel *parcel, s
     lks_device *device = &replica->device;
     cudaStream_t stream = device->stream[LKS_MAIN_LANE];
     queue.steps = (const lks_step *)parcel->device;
-    queue.outputs = parcel->owed ? (float *)(parcel->device + parcel->outputs_at) : NULL;
+    queue.outputs = parcel->owed ? (float *)(parcel->device + parcel->outputs_at) : nullptr;
     queue.capacity = pass->capacity;
     queue.row_width = replica->plan->row_width;
     queue.output_width = replica->plan->output_width;
@@ -93,7 +93,7 @@ static int steps_that_fit(const lks_feeder *feeder, size_t step_bytes)
 
 static void pack_step(const lks_feed *feed, int64_t step, int64_t capacity, int64_t width, bool picks_only, char *to)
 {
-    const int32_t *picks = feed->picks ? feed->picks + step * capacity : NULL;
+    const int32_t *picks = feed->picks ? feed->picks + step * capacity : nullptr;
     size_t row_bytes = (size_t)width * sizeof(float);
     for (int32_t i = 0; i < feed->steps[step].rows; i++) {
         int32_t pick = picks ? picks[i] : i;
@@ -117,7 +117,7 @@ void lks_feeder_train(lks_feeder *feeder, const lks_pass *pass, const lks_feed *
             pack_step(feed, done + s, pass->capacity, width, rows, parcel->host + STEPS_BYTES + (size_t)s * step_bytes);
         const void *packed = parcel->device + STEPS_BYTES;
         send(feeder, pass, parcel, (size_t)count * step_bytes,
-             (lks_queue){.picks = rows ? packed : NULL, .rows = rows ? rows : packed}, count);
+             (lks_queue){.picks = rows ? packed : nullptr, .rows = rows ? rows : packed}, count);
     }
 }
 
@@ -136,7 +136,7 @@ void lks_feeder_infer(lks_feeder *feeder, const lks_pass *pass, lks_rows rows, f
                 (lks_step){.rows = (int32_t)lks_min(pass->capacity, count - s * pass->capacity)};
         size_t bytes = (size_t)count * in_bytes;
         memcpy(parcel->host + STEPS_BYTES, rows.values + done * plan->row_width, bytes);
-        parcel->owed = outputs ? outputs + done * plan->output_width : NULL;
+        parcel->owed = outputs ? outputs + done * plan->output_width : nullptr;
         parcel->outputs_at = STEPS_BYTES + bytes;
         parcel->output_bytes = (size_t)count * out_bytes;
         const float *first = copy ? copy + done * plan->row_width : (const float *)(parcel->device + STEPS_BYTES);

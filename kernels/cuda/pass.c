@@ -59,10 +59,10 @@ static cudaGraphExec_t capture(lks_gpu_replica *replica, lks_stage *first, const
 {
     lks_device *device = &replica->device;
     cudaStream_t stream = device->stream[LKS_MAIN_LANE];
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t ready = NULL;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t ready = nullptr;
     if (!LKS_CUDA(device, cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal)))
-        return NULL;
+        return nullptr;
     /* From Hopper on, one of our kernels may start while the one before it ends. */
     bool follows_own = false;
     for (int repeat = 0; repeat < repeats; repeat++) {
@@ -88,7 +88,7 @@ void lks_pass_capture(lks_gpu_replica *replica, lks_pass *pass)
     for (lks_stage *stage = first; stage <= end; stage++) {
         if (stage < end && !is_host_sum(replica, stage))
             continue;
-        lks_segment segment = {capture(replica, first, stage, 1), stage < end ? &stage->sum : NULL};
+        lks_segment segment = {capture(replica, first, stage, 1), stage < end ? &stage->sum : nullptr};
         LKS_PUSH(&replica->device, pass->segments, segment);
         first = stage + (stage < end);
     }

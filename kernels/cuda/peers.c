@@ -19,7 +19,7 @@ static void check(lks_peers *peers, ncclResult_t result)
 {
     if (result != ncclSuccess)
         lks_device_fail(peers->device, LKS_ERR_RUN, "NCCL failed: %s (%s); --reducer mpi does without it",
-                        ncclGetErrorString(result), ncclGetLastError(NULL));
+                        ncclGetErrorString(result), ncclGetLastError(nullptr));
 }
 
 static void give_up(union sigval context)
@@ -36,13 +36,13 @@ static void give_up(union sigval context)
 /* NCCL blocks while it connects, so a timer's thread keeps the deadline. The caller deletes the timer. */
 static timer_t start_watch(lks_reducer *reducer)
 {
-    timer_t timer = NULL;
+    timer_t timer = nullptr;
     struct sigevent action = {
         .sigev_notify = SIGEV_THREAD, .sigev_notify_function = give_up, .sigev_value.sival_ptr = reducer};
     if (timer_create(CLOCK_MONOTONIC, &action, &timer) != 0)
         reducer->abort(reducer, "no timer could be made for NCCL's deadline");
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = (time_t)ceil(fmin(reducer->deadline_seconds, 1e9))},
-                  NULL);
+                  nullptr);
     return timer;
 }
 
@@ -129,20 +129,16 @@ static void connect_gpus(lks_peers *peers)
     peers->route = ", MPI as this build lacks NCCL";
 }
 
-static void disconnect(lks_peers *peers)
+static void disconnect(lks_peers *)
 {
-    (void)peers;
 }
 
-static void look_for_failure(lks_peers *peers)
+static void look_for_failure(lks_peers *)
 {
-    (void)peers;
 }
 
-void lks_peers_queue_sum(lks_peers *peers, lks_sum sum, lks_lane lane)
+void lks_peers_queue_sum(lks_peers *peers, lks_sum, lks_lane)
 {
-    (void)sum;
-    (void)lane;
     lks_device_fail(peers->device, LKS_ERR_RUN, "this build lacks NCCL");
 }
 #endif

@@ -25,7 +25,7 @@ typedef struct {
 static inline lks_matrix lks_matrix_of(const lks_gpu_replica *replica, const lks_view *view)
 {
     if (view->space == LKS_NOWHERE)
-        return (lks_matrix){NULL, 0};
+        return (lks_matrix){nullptr, 0};
     return (lks_matrix){replica->space[view->space] + view->offset, view->stride};
 }
 

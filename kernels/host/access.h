@@ -17,7 +17,7 @@
 LKS_FN lks_real *lks_at(const lks_worker *worker, const lks_view *view, int64_t event, int64_t position)
 {
     if (view->space == LKS_NOWHERE)
-        return NULL;
+        return nullptr;
     event -= view->space == LKS_PRIVATE ? worker->tile_start : 0;
     return (lks_real *)worker->space[view->space] + view->offset + event * view->event_stride + position * view->stride;
 }

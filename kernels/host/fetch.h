@@ -4,7 +4,6 @@
 #define LKS_KERNELS_HOST_FETCH_H
 #include "core/util.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { LKS_LINE = 16 }; /* floats */
@@ -38,7 +37,7 @@ static inline lks_fetcher *lks_fetch_chances(lks_fetcher *f, int64_t count)
 {
     if (f)
         f->chances += count;
-    return f && f->next != f->end ? f : NULL;
+    return f && f->next != f->end ? f : nullptr;
 }
 
 static inline void lks_fetch_some(lks_fetcher *f)

@@ -49,9 +49,8 @@ static lks_worker *join_team(host_engine *engine)
     return worker;
 }
 
-static lks_status train(lks_engine *self, const lks_feed *feed, lks_error *err)
+static lks_status train(lks_engine *self, const lks_feed *feed, lks_error *)
 {
-    (void)err;
     host_engine *engine = (host_engine *)self;
 #pragma omp parallel num_threads(engine->threads)
     {
@@ -60,13 +59,13 @@ static lks_status train(lks_engine *self, const lks_feed *feed, lks_error *err)
         worker->rows = feed->rows.values;
         for (int s = 0; s < feed->step_count; s++) {
             worker->step = &feed->steps[s];
-            worker->picks = feed->picks ? feed->picks + (int64_t)s * self->plan->train.capacity : NULL;
+            worker->picks = feed->picks ? feed->picks + (int64_t)s * self->plan->train.capacity : nullptr;
             bool foreseen = feed->picks && s + 1 < feed->step_count && worker->step[1].rows == worker->step->rows;
-            worker->next_picks = foreseen ? worker->picks + self->plan->train.capacity : NULL;
+            worker->next_picks = foreseen ? worker->picks + self->plan->train.capacity : nullptr;
             lks_run_pass(&engine->team, worker, &engine->train);
             lks_run_update(&engine->team, worker);
         }
-        worker->fetcher.next = worker->fetcher.end = NULL;
+        worker->fetcher.next = worker->fetcher.end = nullptr;
         set_float_mode(mode, false);
     }
     return LKS_OK;
@@ -87,9 +86,9 @@ static void infer_share(host_engine *engine, lks_worker *worker, lks_rows rows, 
 {
     const lks_plan *plan = engine->base.plan;
     uint64_t mode = set_float_mode(0, true);
-    lks_step step = {0};
+    lks_step step = {};
     worker->step = &step;
-    worker->picks = worker->next_picks = NULL;
+    worker->picks = worker->next_picks = nullptr;
     for (int64_t done = 0; done < rows.count; done += step.rows) {
         step.rows = (int32_t)lks_min(plan->infer.capacity, rows.count - done);
         worker->rows = rows.values + done * plan->row_width;
@@ -98,13 +97,12 @@ static void infer_share(host_engine *engine, lks_worker *worker, lks_rows rows, 
             copy_outputs(&engine->base, worker, outputs + done * plan->output_width);
         lks_team_barrier(worker);
     }
-    worker->step = NULL;
+    worker->step = nullptr;
     set_float_mode(mode, false);
 }
 
-static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_error *err)
+static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_error *)
 {
-    (void)err;
     host_engine *engine = (host_engine *)self;
     /* Even a team of one costs OpenMP an allocation. */
     if (rows.count == 1 || engine->threads == 1) {
@@ -117,9 +115,8 @@ static lks_status infer(lks_engine *self, lks_rows rows, float *outputs, lks_err
     return LKS_OK;
 }
 
-static lks_status take_loss(lks_engine *self, double *sum, lks_error *err)
+static lks_status take_loss(lks_engine *self, double *sum, lks_error *)
 {
-    (void)err;
     host_engine *engine = (host_engine *)self;
     *sum = 0;
     for (int t = 0; t < engine->threads; t++) {
@@ -129,9 +126,8 @@ static lks_status take_loss(lks_engine *self, double *sum, lks_error *err)
     return LKS_OK;
 }
 
-static lks_status read_space(lks_engine *self, lks_space space, void *raw, lks_error *err)
+static lks_status read_space(lks_engine *self, lks_space space, void *raw, lks_error *)
 {
-    (void)err;
     memcpy(raw, ((host_engine *)self)->workers[0].space[space],
            (size_t)self->plan->size[space] * lks_real_size(self->precision));
     return LKS_OK;
@@ -143,9 +139,8 @@ static void meet_sharers(lks_reducer *reducer)
     reducer->sum_sharers(reducer, &nothing, 1);
 }
 
-static lks_status write_space(lks_engine *self, lks_space space, const void *raw, lks_error *err)
+static lks_status write_space(lks_engine *self, lks_space space, const void *raw, lks_error *)
 {
-    (void)err;
     host_engine *engine = (host_engine *)self;
     const lks_replica *replica = &engine->team.replica;
     bool shared = replica->shared && (space == LKS_WEIGHTS || space == LKS_FIRST_MOMENT || space == LKS_SECOND_MOMENT);
@@ -177,7 +172,7 @@ static void destroy(lks_engine *self)
 /* Buffers that are walked together start in different cache sets. With no base it only measures. */
 static void *carve(const host_engine *engine, char *base, size_t *used, int64_t reals)
 {
-    void *start = base ? base + *used : NULL;
+    void *start = base ? base + *used : nullptr;
     *used += (size_t)lks_round_up(reals * (int64_t)lks_real_size(engine->base.precision), PAGE) + STAGGER;
     return start;
 }
@@ -203,15 +198,15 @@ static lks_status allocate(host_engine *engine, lks_error *err)
 {
     const lks_plan *plan = engine->base.plan;
     lks_setup setup = {.threads = engine->threads};
-    engine->workers = aligned_alloc(_Alignof(lks_worker), (size_t)engine->threads * sizeof(lks_worker));
+    engine->workers = aligned_alloc(alignof(lks_worker), (size_t)engine->threads * sizeof(lks_worker));
     if (!engine->workers || !lks_schedule_build(&engine->train, plan, &plan->train, &engine->team.kernels, &setup) ||
         !lks_schedule_build(&engine->infer, plan, &plan->infer, &engine->team.kernels, &setup))
         return lks_out_of_memory(err);
 
-    engine->arena_bytes = lay_out(engine, &setup, NULL) + 2 * (size_t)HUGE_PAGE;
+    engine->arena_bytes = lay_out(engine, &setup, nullptr) + 2 * (size_t)HUGE_PAGE;
     void *arena = MAP_FAILED;
     if (engine->arena_bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES))
-        arena = mmap(NULL, engine->arena_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        arena = mmap(nullptr, engine->arena_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (arena == MAP_FAILED)
         return lks_fail(
             err, LKS_ERR_INPUT,
@@ -243,7 +238,7 @@ lks_status lks_host_engine_create(const lks_plan *plan, const lks_engine_config 
 {
     /* A replica that never trains, or has no partner, keeps its memory to itself. */
     lks_reducer *reducer =
-        config->reducer && config->reducer->ranks > 1 && plan->train.op_count > 0 ? config->reducer : NULL;
+        config->reducer && config->reducer->ranks > 1 && plan->train.op_count > 0 ? config->reducer : nullptr;
     host_engine *engine = calloc(1, sizeof *engine);
     lks_status status = engine ? LKS_OK : lks_out_of_memory(err);
     if (engine) {
@@ -266,7 +261,7 @@ lks_status lks_host_engine_create(const lks_plan *plan, const lks_engine_config 
         status = attach(engine, err);
     if (!engine || status != LKS_OK) {
         destroy((lks_engine *)engine);
-        *out = NULL;
+        *out = nullptr;
         return status;
     }
     engine->team.own_gradient = engine->workers[0].space[LKS_GRADIENT];

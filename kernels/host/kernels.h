@@ -10,7 +10,7 @@
 
 /* One thread of an engine. */
 typedef struct lks_worker {
-    _Alignas(64) void *space[LKS_SPACE_COUNT + 1];
+    alignas(64) void *space[LKS_SPACE_COUNT + 1];
     void *scratch; /* holds nothing from one kernel call to the next */
     const lks_step *step;
     const float *rows;         /* the feed's */

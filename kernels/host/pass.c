@@ -121,7 +121,7 @@ static void run_stage(lks_team *team, lks_worker *worker, block stage, int64_t t
 void lks_run_pass(lks_team *team, lks_worker *worker, const lks_schedule *schedule)
 {
     const lks_call *stop = schedule->call + schedule->call_count;
-    block b = {schedule->call, NULL, lks_share_start(worker->step->rows, worker->index, worker->count),
+    block b = {schedule->call, nullptr, lks_share_start(worker->step->rows, worker->index, worker->count),
                lks_share_start(worker->step->rows, worker->index + 1, worker->count)};
     if (schedule->tile == 0)
         fetch_ahead(worker, worker->next_picks, b.first, b.last);

@@ -18,7 +18,8 @@ static void store(const lks_op *op, const lks_worker *w, int64_t event, int64_t 
                   lks_real value)
 {
     const lks_real *slope = lks_at(w, &op->slope, event, position);
-    lks_at(w, &op->out[0], event, position)[column] = lks_finish(op->activation, slope ? &slope[column] : NULL, value);
+    lks_at(w, &op->out[0], event, position)[column] =
+        lks_finish(op->activation, slope ? &slope[column] : nullptr, value);
 }
 
 static void gather(const lks_call *call, lks_worker *w, int64_t first, int64_t last)
@@ -239,7 +240,7 @@ static void unpack(const lks_call *call, lks_worker *w, int64_t first, int64_t l
 
 static void map_element(const lks_op *op, const lks_worker *w, int64_t event, int64_t position, int column)
 {
-    lks_real in[LKS_OP_INPUTS] = {0}, out[LKS_OP_OUTPUTS] = {0};
+    lks_real in[LKS_OP_INPUTS] = {}, out[LKS_OP_OUTPUTS] = {};
     for (int i = 0; i < LKS_OP_INPUTS && op->in[i].space != LKS_NOWHERE; i++)
         in[i] = lks_at(w, &op->in[i], event, position)[column];
     lks_apply_map(op->map, op->activation, in, out);

@@ -10,14 +10,14 @@
 
 static lks_status add_input(lks_network *network, const char *name, lks_shape shape, bool masked, lks_error *err)
 {
-    lks_net *net = &network->model.net, trial = {0};
+    lks_net *net = &network->model.net, trial = {};
     bool plain = !name && !masked;
     if (network->layers)
         return lks_fail(err, LKS_ERR_INPUT, "lks_network_add_input must come before lks_network_add_layers");
     if (network->input.axes > 0 || (!name && net->named_count > 0))
         return lks_fail(err, LKS_ERR_INPUT, "each of several inputs needs a name");
     LKS_TRY(lks_net_add_input(plain ? &trial : net, name ? name : "x", shape, masked, err));
-    network->input = plain ? shape : (lks_shape){0};
+    network->input = plain ? shape : (lks_shape){};
     return LKS_OK;
 }
 
@@ -56,7 +56,7 @@ static lks_status name_variables(const lks_network *network, lks_model *model, l
             }
         }
     }
-    return lks_model_remember_data(model, &(lks_source_facts){0}, err);
+    return lks_model_remember_data(model, &(lks_source_facts){}, err);
 }
 
 typedef struct {
@@ -74,7 +74,7 @@ static lks_status begin_draft(const lks_network *network, draft *d, lks_error *e
     if (network->compiled)
         return LKS_OK;
     if (network->input.axes > 0)
-        d->model.net = (lks_net){0};
+        d->model.net = (lks_net){};
     else if (d->model.net.named_count == 0)
         return lks_fail(err, LKS_ERR_INPUT, "the network has no input; lks_network_add_input must come first");
     return d->model.variables.count == 0 ? name_variables(network, &d->model, err) : LKS_OK;
@@ -116,7 +116,7 @@ static lks_status add_layers(lks_network *network, const char *layout, lks_error
     char *layers;
     if (asprintf(&layers, "%s%s%s", network->layers ? network->layers : "", network->layers ? "," : "", layout) < 0)
         return lks_out_of_memory(err);
-    draft d = {0};
+    draft d = {};
     lks_status status = end_draft(&d, try_layers(network, &d, layers, err));
     free(status == LKS_OK ? network->layers : layers);
     network->layers = status == LKS_OK ? layers : network->layers;
@@ -166,7 +166,7 @@ static lks_status draft_compiled(const lks_network *network, draft *d, const cha
 
 #define SWAP(a, b)                                                                                                     \
     do {                                                                                                               \
-        __typeof__(a) held = (a);                                                                                      \
+        typeof(a) held = (a);                                                                                          \
         (a) = (b);                                                                                                     \
         (b) = held;                                                                                                    \
     } while (0)
@@ -196,7 +196,7 @@ static lks_status compile(lks_network *network, draft *d, const char *options, c
         network->fitted = network->model.transforms.step_count == 0;
     lks_network_forget_optimiser(network);
     free(network->layers);
-    network->layers = NULL;
+    network->layers = nullptr;
     network->metric = metric;
     network->compiled = true;
     return LKS_OK;
@@ -205,7 +205,7 @@ static lks_status compile(lks_network *network, draft *d, const char *options, c
 lks_status lks_network_compile(lks_network *network, const char *options, const char *metric, bool shuffle)
 {
     LKS_ENTER(network, LKS_ANY_TIME);
-    draft d = {0};
+    draft d = {};
     lks_status status = end_draft(&d, compile(network, &d, options ? options : "", metric, lks_api_error()));
     network->unshuffled = status == LKS_OK ? !shuffle : network->unshuffled;
     return lks_network_leave(network, status);

@@ -17,7 +17,7 @@ const char *lks_version(void)
 
 lks_error *lks_api_error(void)
 {
-    static _Thread_local lks_error error;
+    static thread_local lks_error error;
     return &error;
 }
 

@@ -23,7 +23,7 @@ static lks_status infer(void *context, const lks_trainer *trainer, lks_rows rows
     const lks_model *model = &trainer->run.model;
     const lks_plan *plan = trainer->plan;
     if (!measures(s, trainer))
-        return trainer->engine->infer(trainer->engine, rows, NULL, err);
+        return trainer->engine->infer(trainer->engine, rows, nullptr, err);
     int64_t stride = plan->row_width - plan->input_width;
     LKS_TRY(start_metrics(s, trainer, err));
     LKS_TRY(lks_room_reserve(&network->outputs, rows.count * plan->output_width, sizeof(float), err));
@@ -40,9 +40,8 @@ static lks_status infer(void *context, const lks_trainer *trainer, lks_rows rows
     return lks_metrics_add(&s->metrics, scores, labels, stride, rows.count, err);
 }
 
-static void forget_baseline(void *context, const lks_trainer *trainer)
+static void forget_baseline(void *context, const lks_trainer *)
 {
-    (void)trainer;
     lks_metrics_free(&((lks_session *)context)->metrics);
 }
 
@@ -80,9 +79,8 @@ static void epoch_ended(void *context, const lks_trainer *trainer)
         network->on_epoch(network->epoch_context, &epoch);
 }
 
-static lks_status check(void *context, const lks_trainer *trainer, lks_error *err)
+static lks_status check(void *context, const lks_trainer *, lks_error *err)
 {
-    (void)trainer;
     const lks_session *s = context;
     if (s->hook_status != LKS_OK)
         return lks_fail(err, s->hook_status, "%s", s->hook_error.text);

@@ -52,7 +52,7 @@ static bool read_clock_time(const char *text, double *seconds)
 
 static bool read_seconds(const char *text, double *seconds)
 {
-    static const char *const units[] = {"", "s", "m", "min", "h", "d", NULL};
+    static const char *const units[] = {"", "s", "m", "min", "h", "d", nullptr};
     static const double unit_seconds[] = {1, 1, 60, 60, 3600, 86400};
     const char *unit;
     if (strchr(text, ':'))
@@ -66,7 +66,7 @@ static bool read_seconds(const char *text, double *seconds)
 static bool read_bytes(const char *text, int64_t *bytes)
 {
     static const char *const units[] = {"",    "B", "",   "K",   "KB", "KiB", "M",   "MB",
-                                        "MiB", "G", "GB", "GiB", "T",  "TB",  "TiB", NULL};
+                                        "MiB", "G", "GB", "GiB", "T",  "TB",  "TiB", nullptr};
     double amount;
     const char *unit;
     if (!read_amount(text, &amount, &unit) || lks_word_find(unit, units) < 0)

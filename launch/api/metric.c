@@ -6,7 +6,7 @@
 
 lks_status lks_metric_choose(const char *name, lks_task task, lks_metric *metric, lks_error *err)
 {
-    static const char *const names[] = {"none", "accuracy", "auc", "rmse", NULL};
+    static const char *const names[] = {"none", "accuracy", "auc", "rmse", nullptr};
     int index = LKS_NO_METRIC;
     if (name)
         LKS_TRY(lks_word_choose("metric", name, names, &index, err));

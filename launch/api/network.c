@@ -38,7 +38,7 @@ void lks_network_adopt(lks_network *network, lks_model *model)
     lks_network_replan(network);
     lks_model_free(&network->model);
     network->model = *model;
-    *model = (lks_model){0};
+    *model = (lks_model){};
 }
 
 static void free_network(lks_network *network)
@@ -51,13 +51,8 @@ static void free_network(lks_network *network)
     lks_model_free(&network->model);
     lks_options_free(&network->options);
     free(network->layers);
-    lks_room *rooms[] = {&network->rows,
-                         &network->outputs,
-                         &network->labels,
-                         &network->picks,
-                         &network->votes,
-                         &network->forward_rows,
-                         NULL};
+    lks_room *rooms[] = {&network->rows,  &network->outputs,      &network->labels, &network->picks,
+                         &network->votes, &network->forward_rows, nullptr};
     for (lks_room **room = rooms; *room; room++)
         free((*room)->at);
     free(network);
@@ -73,7 +68,7 @@ static lks_status make_network(network_filler fill, const void *from, lks_networ
         return lks_out_of_memory(err);
     network->forward_count = -1;
     locale_t locale = lks_plain_locale_begin();
-    lks_status status = lks_dist_embed(NULL, &network->dist, err);
+    lks_status status = lks_dist_embed(nullptr, &network->dist, err);
     if (status == LKS_OK)
         status = fill(network, from, err);
     if (status == LKS_OK && network->compiled)
@@ -81,7 +76,7 @@ static lks_status make_network(network_filler fill, const void *from, lks_networ
     lks_plain_locale_end(locale);
     if (status != LKS_OK)
         free_network(network);
-    *out = status == LKS_OK ? network : NULL;
+    *out = status == LKS_OK ? network : nullptr;
     return status;
 }
 
@@ -124,7 +119,7 @@ static lks_status fill_blank(lks_network *network, const void *from, lks_error *
 lks_status lks_network_create(const char *task, int outputs, lks_network **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     LKS_NEED(task);
     return make_network(fill_blank, &(purpose){task, outputs}, out);
 }
@@ -141,7 +136,7 @@ static lks_status fill_from_file(lks_network *network, const void *path, lks_err
 lks_status lks_network_load(const char *path, lks_network **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     LKS_NEED(path);
     return make_network(fill_from_file, path, out);
 }
@@ -161,7 +156,7 @@ static lks_status fill_copy(lks_network *copy, const void *from, lks_error *err)
     LKS_TRY(lks_options_copy(&network->options, &copy->options, err));
     for (int m = 0; m < 2 && network->moment[m].node; m++)
         LKS_TRY(lks_net_copy(&network->moment[m], &copy->moment[m], err));
-    copy->layers = network->layers ? strdup(network->layers) : NULL;
+    copy->layers = network->layers ? strdup(network->layers) : nullptr;
     return copy->layers || !network->layers ? LKS_OK : lks_out_of_memory(err);
 }
 
@@ -174,7 +169,7 @@ static lks_status fetch_all(lks_network *network, lks_error *err)
 lks_status lks_network_clone(lks_network *network, lks_network **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     LKS_ENTER(network, LKS_ANY_TIME);
     lks_status status = fetch_all(network, lks_api_error());
     return lks_network_leave(network, status == LKS_OK ? make_network(fill_copy, network, out) : status);
@@ -217,7 +212,7 @@ static lks_status relocate(lks_network *network, int architecture, int precision
     options->architecture = (lks_architecture)architecture;
     options->precision = (lks_precision)precision;
     network->threads = threads;
-    network->runner[LKS_SCORING] = (lks_runner){0};
+    network->runner[LKS_SCORING] = (lks_runner){};
     lks_status status = network->compiled ? lks_network_ready(network, LKS_SCORING, err) : LKS_OK;
     if (status == LKS_OK) {
         lks_runner built = network->runner[LKS_SCORING];
@@ -271,7 +266,7 @@ static lks_status set_ranks(lks_network *network, const lks_ranks *ranks, lks_er
     LKS_TRY(lks_ranks_copy(ranks, &dist, err));
     lks_status status = lks_dist_agree(dist, fetch_all(network, err), err);
     if (status == LKS_OK)
-        status = lks_dist_configure(dist, &(lks_dist_config){0}, err);
+        status = lks_dist_configure(dist, &(lks_dist_config){}, err);
     if (status != LKS_OK) {
         lks_dist_destroy(dist);
         return status;

@@ -25,7 +25,7 @@ static lks_status wrap(lks_dist *dist, bool unused, lks_ranks **out, lks_error *
 lks_status lks_ranks_from_mpi(const void *communicator, lks_ranks **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     LKS_NEED(communicator);
     lks_dist *dist;
     LKS_TRY(lks_dist_embed(communicator, &dist, lks_api_error()));
@@ -35,7 +35,7 @@ lks_status lks_ranks_from_mpi(const void *communicator, lks_ranks **out)
 lks_status lks_ranks_from_launcher(lks_ranks **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     lks_dist *dist;
     LKS_TRY(lks_dist_create(&dist, lks_api_error()));
     return wrap(dist, true, out, lks_api_error());
@@ -82,7 +82,7 @@ lks_status lks_ranks_agree(lks_ranks *ranks, lks_status status, const char *mess
 
 lks_status lks_ranks_copy(const lks_ranks *ranks, lks_dist **out, lks_error *err)
 {
-    return ranks ? lks_dist_copy(ranks->dist, out, err) : lks_dist_embed(NULL, out, err);
+    return ranks ? lks_dist_copy(ranks->dist, out, err) : lks_dist_embed(nullptr, out, err);
 }
 
 lks_status lks_ranks_lend(lks_ranks *ranks, lks_dist **out, lks_error *err)

@@ -28,7 +28,7 @@ static void close_runner(lks_runner *runner)
     if (runner->engine)
         runner->engine->destroy(runner->engine);
     lks_plan_destroy(runner->plan);
-    *runner = (lks_runner){0};
+    *runner = (lks_runner){};
 }
 
 lks_status lks_runner_open(lks_runner *runner, const lks_net *net, const lks_plan_config *plan,
@@ -48,7 +48,7 @@ lks_status lks_runner_open(lks_runner *runner, const lks_net *net, const lks_pla
 void lks_network_close_runner(lks_network *network, lks_duty duty)
 {
     if (network->gradient_holder == &network->runner[duty])
-        network->gradient_holder = NULL;
+        network->gradient_holder = nullptr;
     close_runner(&network->runner[duty]);
 }
 
@@ -131,7 +131,7 @@ void lks_network_replan(lks_network *network)
     for (int duty = 0; duty < LKS_STEPPING; duty++)
         lks_network_close_runner(network, (lks_duty)duty);
     lks_network_touch(network);
-    network->gradient_holder = NULL;
+    network->gradient_holder = nullptr;
 }
 
 void lks_network_forget_optimiser(lks_network *network)

@@ -82,7 +82,7 @@ static lks_status judge_events(lks_network *network, const lks_events *events, l
 lks_status lks_network_evaluate(lks_network *network, const lks_events *events, double *loss, double *metric)
 {
     LKS_ENTER(network, LKS_COMPILED);
-    lks_metrics metrics = {0};
+    lks_metrics metrics = {};
     double sum = 0;
     lks_status status = judge_events(network, events, &metrics, &sum, lks_api_error());
     if (status == LKS_OK && loss)

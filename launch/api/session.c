@@ -30,7 +30,7 @@ static lks_status wrap_arrays(lks_session *s, lks_array_source *arrays, lks_sour
                               .events = arrays->events.count,
                               .input_width = model->variables.count,
                               .row_width = lks_model_row_width(model, true),
-                              .weighted = arrays->events.weights != NULL,
+                              .weighted = arrays->events.weights != nullptr,
                               .task_reason = "as the network was made"};
     LKS_TRY(lks_model_schema(model, &s->pool, &facts.schema, err));
     return lks_source_wrap(&facts, read_arrays, arrays, out, err);
@@ -162,6 +162,6 @@ lks_status lks_session_run(lks_session *s, lks_error *err)
     lks_dist_destroy(s->dist);
     /* So that the next prediction finds its engine built. If this fails, so will that. */
     lks_error later;
-    lks_network_ready(s->network, LKS_SCORING, &later);
+    (void)lks_network_ready(s->network, LKS_SCORING, &later);
     return status;
 }

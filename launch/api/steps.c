@@ -50,7 +50,7 @@ static lks_status run_step(lks_network *network, lks_runner *runner, const float
 {
     lks_feed feed = {{.values = rows, .count = step->rows}, network->picks.at, step, 1};
     lks_net_free(&network->gradient);
-    network->gradient_holder = NULL;
+    network->gradient_holder = nullptr;
     LKS_TRY(runner->engine->train(runner->engine, &feed, err));
     LKS_TRY(runner->engine->take_loss(runner->engine, loss, err));
     network->gradient_holder = runner;
@@ -117,7 +117,7 @@ static lks_status ready_stepper(lks_network *network, bool given_gradient, const
 {
     lks_runner *runner = &network->runner[LKS_STEPPING];
     lks_dist *dist = network->dist;
-    lks_plan_config was = runner->plan ? runner->plan->config : (lks_plan_config){0};
+    lks_plan_config was = runner->plan ? runner->plan->config : (lks_plan_config){};
     if (!t->stale && (was.loss == LKS_GIVEN_GRADIENT) == given_gradient && t->most_rows <= was.train_rows &&
         t->rows <= was.batch_size)
         return LKS_OK;
@@ -333,7 +333,7 @@ static lks_status fit_transforms(lks_network *network, const lks_events *events,
 lks_status lks_network_fit_transforms(lks_network *network, const lks_events *events)
 {
     LKS_ENTER(network, LKS_COMPILED);
-    lks_model fitted = {0};
+    lks_model fitted = {};
     lks_status status = fit_transforms(network, events, &fitted, lks_api_error());
     lks_model_free(&fitted);
     return lks_network_leave(network, status);

@@ -28,7 +28,7 @@ struct lks_tool {
 
 const char *lks_tool_name(int index)
 {
-    return index >= 0 && index < LKS_COUNT(commands) ? commands[index]->name : NULL;
+    return index >= 0 && index < LKS_COUNT(commands) ? commands[index]->name : nullptr;
 }
 
 static lks_status find_command(const char *name, const lks_command **command)
@@ -53,7 +53,7 @@ static flag_place flag_at(const lks_command *command, int index)
         for (const lks_flag *flag = group->flags; flag && flag->name; flag++)
             if (index-- == 0)
                 return (flag_place){group, flag};
-    return (flag_place){0};
+    return (flag_place){};
 }
 
 static lks_status find_flag(const lks_command *command, const char *name, flag_place *place)
@@ -75,7 +75,7 @@ static lks_flag_spec spec_of(flag_place place)
                            : flag->type == LKS_FLAG_LIST ? LKS_TAKES_MANY
                                                          : LKS_TAKES_ONE;
     return (lks_flag_spec){
-        flag->name, place.group->title, flag->help, flag->choices ? NULL : flag->value, flag->choices, arity};
+        flag->name, place.group->title, flag->help, flag->choices ? nullptr : flag->value, flag->choices, arity};
 }
 
 lks_status lks_tool_describe(const char *name, lks_tool_spec *spec)
@@ -119,7 +119,7 @@ lks_status lks_tool_find_flag(const char *name, const char *flag, lks_flag_spec 
 lks_status lks_tool_create(const char *name, lks_tool **out)
 {
     LKS_NEED(out);
-    *out = NULL;
+    *out = nullptr;
     LKS_NEED(name);
     const lks_command *command;
     LKS_TRY(find_command(name, &command));
@@ -140,7 +140,7 @@ static lks_status add_operand(lks_tool *tool, const char *value, lks_error *err)
 {
     const lks_command *command = tool->command;
     if (tool->operands.count < command->max_operands)
-        return lks_words_add(&tool->operands, value, NULL, &tool->pool, err);
+        return lks_words_add(&tool->operands, value, nullptr, &tool->pool, err);
     return lks_fail(err, LKS_ERR_INPUT,
                     "unexpected \"%.200s\" (a value with blanks needs quotes); usage: lockstep %s %s", value,
                     command->name, command->usage);

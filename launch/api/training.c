@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Set in the thread that trains, which cannot wait for itself. */
-static _Thread_local const lks_network *trained_here;
+static thread_local const lks_network *trained_here;
 
 typedef struct {
     const lks_events *events, *validation;
@@ -44,7 +44,7 @@ static void *run_in_background(void *argument)
     trained_here = session->network;
     session->status = lks_session_run(session, &session->error);
     lks_plain_locale_end(locale);
-    return NULL;
+    return nullptr;
 }
 
 static lks_status begin(lks_network *network, const request *r, lks_session *session, lks_error *err)
@@ -57,7 +57,7 @@ static lks_status begin(lks_network *network, const request *r, lks_session *ses
     network->cancelled = false;
     if (!r->in_background)
         return lks_session_run(session, err);
-    int cause = pthread_create(&session->thread, NULL, run_in_background, session);
+    int cause = pthread_create(&session->thread, nullptr, run_in_background, session);
     return cause ? lks_fail(err, LKS_ERR_RUN, "cannot start the thread that trains: %s", strerror(cause)) : LKS_OK;
 }
 
@@ -110,11 +110,11 @@ lks_status lks_network_cancel(lks_network *network)
 lks_status lks_network_join(lks_network *network)
 {
     LKS_NEED(network);
-    lks_session *session = trained_here == network ? NULL : atomic_exchange(&network->background, NULL);
+    lks_session *session = trained_here == network ? nullptr : atomic_exchange(&network->background, nullptr);
     if (!session)
         return lks_fail(lks_api_error(), LKS_ERR_INPUT,
                         "lks_network_join must follow lks_network_start, once, and outside the callback");
-    pthread_join(session->thread, NULL);
+    pthread_join(session->thread, nullptr);
     lks_status status = session->status;
     if (status != LKS_OK)
         *lks_api_error() = session->error;
@@ -127,8 +127,8 @@ void lks_network_abandon_training(lks_network *network)
 {
     if (!network->background || trained_here == network)
         return;
-    lks_network_cancel(network);
-    lks_network_join(network);
+    (void)lks_network_cancel(network);
+    (void)lks_network_join(network);
 }
 
 lks_status lks_network_on_epoch(lks_network *network, lks_epoch_callback callback, void *context)

@@ -6,14 +6,15 @@ set(made ${PROJECT_BINARY_DIR}/package)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET lockstep APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+# A search path that installing had to rewrite would be padded with empty entries, which mean the current folder.
+set_target_properties(lockstep PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}" BUILD_WITH_INSTALL_RPATH ON)
 # Libraries that came from a cluster's modules are then found without loading those again.
-set_target_properties(lockstep_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(lockstep_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS lockstep)
 install(TARGETS lockstep_library EXPORT lockstep INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/core/lockstep.h ${PROJECT_SOURCE_DIR}/core/lockstep_status.h TYPE INCLUDE)
 if(TARGET lockstep-cuda AND NOT LOCKSTEP_SANITIZE)
-  set_target_properties(lockstep-cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(lockstep-cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS lockstep-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/lockstep COMPONENT cuda)
 endif()
 

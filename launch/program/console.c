@@ -15,7 +15,7 @@ enum { BAR_CELLS = 20, USUAL_COLUMNS = 80, LOG_SECONDS = 30 };
 static int terminal_columns(void)
 {
     const char *kind = getenv("TERM");
-    struct winsize size = {0};
+    struct winsize size = {};
     if (!isatty(STDOUT_FILENO) || (kind && strcmp(kind, "dumb") == 0))
         return 0;
     if (getenv("OMPI_COMM_WORLD_SIZE")) {

@@ -1,7 +1,6 @@
 /* Standard output: a tool's text, and its progress as a bar on a terminal or a plain line now and then in a log. */
 #ifndef LKS_LAUNCH_PROGRAM_CONSOLE_H
 #define LKS_LAUNCH_PROGRAM_CONSOLE_H
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {

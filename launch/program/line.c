@@ -42,8 +42,8 @@ static lks_status take_arguments(command_line *line, char **cursor)
             flags_ended = true;
             cursor++;
         } else {
-            status =
-                !flags_ended && is_flag(*cursor) ? take_flag(line, &cursor) : lks_tool_set(line->tool, NULL, *cursor++);
+            status = !flags_ended && is_flag(*cursor) ? take_flag(line, &cursor)
+                                                      : lks_tool_set(line->tool, nullptr, *cursor++);
         }
     }
     return status;
@@ -70,11 +70,11 @@ const char *line_parse(command_line *line, char **words)
         return "give a command; `lockstep --help` lists them";
     line->wish = first_wish(words);
     if (line->wish != WISH_RUN && line->wish != WISH_HELP)
-        return NULL;
+        return nullptr;
     words += line->wish == WISH_HELP;
     if (lks_tool_describe(*words, &line->command) != LKS_OK)
         return lks_last_error();
     for (char **word = words; *word; word++)
         line->wish = asks_for_help(*word) ? WISH_HELP : line->wish;
-    return line->wish == WISH_HELP || take_arguments(line, words + 1) == LKS_OK ? NULL : lks_last_error();
+    return line->wish == WISH_HELP || take_arguments(line, words + 1) == LKS_OK ? nullptr : lks_last_error();
 }

@@ -5,7 +5,7 @@
 
 typedef enum { WISH_RUN, WISH_HELP, WISH_OVERVIEW, WISH_VERSION, WISH_MANUAL, WISH_COMPLETION } line_wish;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct {
     line_wish wish;
     lks_tool_spec command;

@@ -30,11 +30,11 @@ static lks_status act(const command_line *line, lks_ranks *ranks)
 int main(int argc, char **argv)
 {
     /* A batch log is read while the job runs, and must be whole when the job is killed. */
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     /* A quota then fails the write, with a message, instead of killing the process. */
     signal(SIGXFSZ, SIG_IGN);
 
-    command_line line = {0};
+    command_line line = {};
     const char *problem = line_parse(&line, argv + (argc > 0));
     /* Before the ranks meet, which can take seconds. */
     if (line.command.stoppable)

@@ -18,21 +18,20 @@ static void on_signal(int number)
 void signals_listen(void)
 {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     action.sa_flags |= (int)SA_RESETHAND;
-    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
     /* Losing the reader of the log, as Ctrl-C does to `| tee`, must not cost the save. */
     signal(SIGPIPE, SIG_IGN);
 }
 
-const char *signals_cause(void *context, bool can_save)
+const char *signals_cause(void *, bool can_save)
 {
-    (void)context;
     static double first_seen;
     int number = received;
     if (number == 0)
-        return NULL;
+        return nullptr;
     const char *name = number == SIGUSR1 ? "SIGUSR1" : number == SIGTERM ? "SIGTERM" : "SIGINT";
     if (can_save || number == SIGUSR1)
         return name;

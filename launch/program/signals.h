@@ -1,7 +1,6 @@
 /* Signals that ask a run to save and stop. */
 #ifndef LKS_LAUNCH_PROGRAM_SIGNALS_H
 #define LKS_LAUNCH_PROGRAM_SIGNALS_H
-#include <stdbool.h>
 
 /* Makes USR1, TERM and INT such requests. A second INT ends the process. */
 void signals_listen(void);

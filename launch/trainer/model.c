@@ -31,7 +31,7 @@ lks_status lks_trainer_suggest(const lks_model *init, lks_options *options, lks_
         fprintf(out.stream, ":ErrorStrategy=%s", lks_loss_names[init->loss]);
     if (lks_pairs_get(&init->info, "lockstep.TiedWeights"))
         fputs(":TiedWeights", out.stream);
-    char *text = NULL;
+    char *text = nullptr;
     LKS_TRY(lks_text_close(&out, &text, err));
     lks_status status = lks_options_apply(options, text, err);
     free(text);
@@ -161,7 +161,7 @@ lks_status lks_trainer_build_model(lks_trainer *trainer, lks_error *err)
         LKS_TRY(copy_weights(&trainer->config.init->net, run, err));
     else if (!trainer->config.saved)
         lks_net_initialise(&run->model.net, options->init, run->seed);
-    return lks_trainer_plan(trainer, NULL, &run->layout, err);
+    return lks_trainer_plan(trainer, nullptr, &run->layout, err);
 }
 
 lks_status lks_trainer_describe_rows(lks_trainer *trainer, lks_error *err)

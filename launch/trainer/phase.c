@@ -155,7 +155,7 @@ void lks_trainer_close_phase(lks_trainer *trainer)
         trainer->engine->destroy(trainer->engine);
     lks_plan_destroy(trainer->plan);
     free(trainer->steps);
-    trainer->engine = NULL;
-    trainer->plan = NULL;
-    trainer->steps = NULL;
+    trainer->engine = nullptr;
+    trainer->plan = nullptr;
+    trainer->steps = nullptr;
 }

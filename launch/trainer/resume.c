@@ -25,7 +25,7 @@ static bool may_differ(const lks_pairs *now, const lks_pairs *saved, const char 
     if (strcmp(key, "Architecture") == 0 || strcmp(key, "Precision") == 0)
         return differs(now, saved, "Architecture");
     return last_part && strcmp(last_part, ".MaxEpochs") == 0 && lks_pairs_get(saved, key) &&
-           strtol(value_or_none(now, key), NULL, 10) > strtol(lks_pairs_get(saved, key), NULL, 10);
+           strtol(value_or_none(now, key), nullptr, 10) > strtol(lks_pairs_get(saved, key), nullptr, 10);
 }
 
 static lks_status match(const char *what, const lks_pairs *keys, const lks_pairs *now, const lks_pairs *saved,

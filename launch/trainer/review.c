@@ -12,7 +12,10 @@
 
 enum { FEWEST_SCORED = 512, FEWEST_SHUFFLED = 128, AMPLE_SHUFFLED = 512, MOST_SHUFFLED = 8192, BATCHES = 16 };
 /* In operations, of which a core does some 1e11 a second. */
-static const double SHARE_OF_TRAINING = 0.04, LEAST_WORK = 1e9, MOST_WORK = 1e11, WORK_FOR_A_THREAD = 5e9;
+static constexpr double SHARE_OF_TRAINING = 0.04;
+static constexpr double LEAST_WORK = 1e9;
+static constexpr double MOST_WORK = 1e11;
+static constexpr double WORK_FOR_A_THREAD = 5e9;
 
 typedef struct {
     lks_trainer *trainer;
@@ -87,7 +90,7 @@ static lks_status create_engine(review *r, lks_error *err)
     int64_t pass = lks_min(ROWS_FOR_A_THREAD * config.threads, r->findings->sample[LKS_VALIDATION].count);
     lks_plan_config plan = {
         .infer_rows = (int32_t)pass, .batch_size = 1, .task = model->task, .loss = model->loss, .labelled = true};
-    LKS_TRY(lks_store_create(&r->block, 4 * pass, width, NULL, err));
+    LKS_TRY(lks_store_create(&r->block, 4 * pass, width, nullptr, err));
     r->outputs = calloc((size_t)(r->block.rows * lks_model_outputs(model)), sizeof *r->outputs);
     r->squares = calloc((size_t)model->variables.count, sizeof *r->squares);
     if (!r->outputs || !r->squares)
@@ -140,7 +143,7 @@ static lks_status infer(review *r, const lks_scored_sample *s, int64_t first, in
                 lks_group_borrow(shuffled, s->rows + (first + i + 1) % s->count * s->row_width, row);
         }
         lks_model_prepare(model, r->block.values, count, true);
-        LKS_TRY(r->engine->infer(r->engine, (lks_rows){r->block.values, count}, scored ? r->outputs : NULL, err));
+        LKS_TRY(r->engine->infer(r->engine, (lks_rows){r->block.values, count}, scored ? r->outputs : nullptr, err));
         if (scored)
             finish_scores(r, s, first, count);
     }
@@ -150,7 +153,7 @@ static lks_status infer(review *r, const lks_scored_sample *s, int64_t first, in
 static lks_status score(review *r, lks_scored_sample *s, lks_error *err)
 {
     double loss;
-    LKS_TRY(infer(r, s, 0, s->count, NULL, true, err));
+    LKS_TRY(infer(r, s, 0, s->count, nullptr, true, err));
     if (lks_first_not_finite(s->scores, s->count * lks_model_scores(&r->trainer->run.model)) >= 0)
         return lks_fail(err, LKS_ERR_RUN, "a score is not finite");
     return r->engine->take_loss(r->engine, &loss, err);
@@ -173,7 +176,7 @@ static lks_status batch_losses(review *r, const lks_group *shuffled, double *los
 static lks_status rank_variables(review *r, lks_ranking *ranking, lks_error *err)
 {
     double plain[BATCHES], shuffled[BATCHES];
-    LKS_TRY(batch_losses(r, NULL, plain, err));
+    LKS_TRY(batch_losses(r, nullptr, plain, err));
     for (int b = 0; b < BATCHES; b++)
         ranking->loss += plain[b];
     for (lks_group *g = ranking->group; g < ranking->group + ranking->count; g++) {

@@ -20,7 +20,7 @@ lks_status lks_trainer_draw_seed(uint64_t *seed, lks_error *err)
 static lks_status choose_seed(const lks_options *options, const lks_run *saved, uint64_t *seed, lks_error *err)
 {
     const char *stored = lks_pairs_get(&saved->options, "RandomSeed");
-    *seed = options->seed || !stored ? options->seed : strtoull(stored, NULL, 10);
+    *seed = options->seed || !stored ? options->seed : strtoull(stored, nullptr, 10);
     return *seed ? LKS_OK : lks_trainer_draw_seed(seed, err);
 }
 
@@ -87,10 +87,8 @@ typedef struct {
     int64_t done;
 } fit_pass;
 
-static lks_status show_to_fit(void *context, lks_rows rows, int64_t first, lks_error *err)
+static lks_status show_to_fit(void *context, lks_rows rows, int64_t, lks_error *)
 {
-    (void)first;
-    (void)err;
     fit_pass *pass = context;
     pass->visit(pass->visitor, rows.values, rows.count);
     report_reading(pass->trainer, "fitting the transforms", pass->done += rows.count,
@@ -136,10 +134,8 @@ static lks_status fit_transforms(lks_trainer *trainer, lks_error *err)
     return LKS_OK;
 }
 
-static lks_status transform_rows(void *model, float *rows, int64_t count, int32_t row_width, lks_error *err)
+static lks_status transform_rows(void *model, float *rows, int64_t count, int32_t, lks_error *)
 {
-    (void)row_width;
-    (void)err;
     lks_model_prepare(model, rows, count, true);
     return LKS_OK;
 }
@@ -158,8 +154,8 @@ static lks_status prepare(lks_trainer *trainer, lks_run *saved, lks_error *err)
             lks_plan_pack(run->layout, lks_block_space(b), run->precision, &run->model.net, trainer->state.block[b]);
     }
     LKS_TRY_ALL(trainer, lks_options_check_reach(trainer->config.options, &run->model, err), err);
-    LKS_TRY(
-        lks_trainset_prepare(trainer->set, run->model.transforms.step_count ? transform_rows : NULL, &run->model, err));
+    LKS_TRY(lks_trainset_prepare(trainer->set, run->model.transforms.step_count ? transform_rows : nullptr, &run->model,
+                                 err));
     return lks_trainer_open_phase(trainer, err);
 }
 
@@ -168,16 +164,16 @@ lks_status lks_trainer_create(lks_dist *dist, const lks_trainer_config *config, 
     lks_trainer *trainer = calloc(1, sizeof *trainer);
     lks_status status = lks_dist_agree(dist, trainer ? LKS_OK : lks_out_of_memory(err), err);
     if (trainer && status == LKS_OK) {
-        lks_run saved = {0};
+        lks_run saved = {};
         *trainer = (lks_trainer){.config = *config, .dist = dist};
         status = prepare(trainer, &saved, err);
-        trainer->config.saved = NULL;
+        trainer->config.saved = nullptr;
         lks_pairs_free(&saved.options);
         lks_pairs_free(&saved.data);
     }
     if (status != LKS_OK)
         lks_trainer_destroy(trainer);
-    *out = status == LKS_OK ? trainer : NULL;
+    *out = status == LKS_OK ? trainer : nullptr;
     return status;
 }
 

@@ -87,7 +87,7 @@ static lks_status train_stint(lks_trainer *trainer, double *loss, double *data_s
 lks_status lks_trainer_run_stint(lks_trainer *trainer, lks_error *err)
 {
     enum { LOSS, OBJECTIONS, COMMUNICATION, DATA, TALLIES };
-    double tally[TALLIES] = {0}, talked = lks_dist_seconds(trainer->dist);
+    double tally[TALLIES] = {}, talked = lks_dist_seconds(trainer->dist);
     lks_position *at = &trainer->state.at;
     const lks_trainer_hooks *hooks = &trainer->config.hooks;
     lks_reducer *reducer = lks_dist_reducer(trainer->dist);

@@ -29,7 +29,7 @@ static lks_status infer_rows(void *context, lks_rows rows, int64_t first, lks_er
                          rows.lasting};
         lks_dist_doing(trainer->dist, "validating");
         LKS_TRY(hooks->infer ? hooks->infer(hooks->context, trainer, part, err)
-                             : trainer->engine->infer(trainer->engine, part, NULL, err));
+                             : trainer->engine->infer(trainer->engine, part, nullptr, err));
     }
     return LKS_OK;
 }
@@ -55,7 +55,7 @@ static lks_status measure_own_part(lks_trainer *trainer, double *loss, double *p
 /* The loss includes the penalty. */
 static lks_status measure(lks_trainer *trainer, double *loss, double *penalty, lks_error *err)
 {
-    double sums[2] = {0};
+    double sums[2] = {};
     LKS_TRY_ALL(trainer, measure_own_part(trainer, &sums[0], &sums[1], err), err);
     lks_dist_sum(trainer->dist, sums, 2);
     *penalty = sums[1];

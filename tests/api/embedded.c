@@ -23,7 +23,7 @@ static void require(bool holds, int line)
 
 static lks_events part(int first, int count)
 {
-    return (lks_events){count, x[first], WIDTH, y + first, 1, NULL};
+    return (lks_events){count, x[first], WIDTH, y + first, 1, nullptr};
 }
 
 static lks_network *make_network(int seed)
@@ -35,7 +35,7 @@ static lks_network *make_network(int seed)
              "BatchSize=20,MaxEpochs=3,TestRepetitions=1,DropConfig=0.1",
              seed);
     MUST(lks_network_create("binary", 1, &network));
-    MUST(lks_network_add_input(network, NULL, 1, (int64_t[]){WIDTH}, false));
+    MUST(lks_network_add_input(network, nullptr, 1, (int64_t[]){WIDTH}, false));
     MUST(lks_network_compile(network, options, "auc", true));
     return network;
 }
@@ -81,25 +81,25 @@ static void keep_metric(void *metric, const lks_epoch *epoch)
 static void train_together(lks_network *shared, lks_network *alone, int rank)
 {
     lks_events all = part(0, COUNT), own = part(100 * rank, 100);
-    REFUSED(lks_network_train(shared, &own, NULL), "events differ");
-    REFUSED(lks_network_train(shared, rank ? NULL : &all, NULL), "NULL");
-    REFUSED(lks_network_train_batch(shared, rank ? &own : NULL, NULL), "NULL");
+    REFUSED(lks_network_train(shared, &own, nullptr), "events differ");
+    REFUSED(lks_network_train(shared, rank ? nullptr : &all, nullptr), "NULL");
+    REFUSED(lks_network_train_batch(shared, rank ? &own : nullptr, nullptr), "NULL");
     double auc = 0, wanted = 1;
     MUST(lks_network_on_epoch(shared, keep_metric, &auc));
     MUST(lks_network_on_epoch(alone, keep_metric, &wanted));
-    MUST(lks_network_start(shared, &all, NULL));
-    MUST(lks_network_train(alone, &all, NULL));
+    MUST(lks_network_start(shared, &all, nullptr));
+    MUST(lks_network_train(alone, &all, nullptr));
     MUST(lks_network_join(shared));
     REQUIRE(fabs(auc - wanted) < 1e-6);
     require_alike(shared, alone);
 
-    MUST(lks_network_compile(shared, "TrainingStrategy=MaxEpochs=1000000,ConvergenceSteps=1000000", NULL, true));
-    MUST(lks_network_start(shared, &all, NULL));
+    MUST(lks_network_compile(shared, "TrainingStrategy=MaxEpochs=1000000,ConvergenceSteps=1000000", nullptr, true));
+    MUST(lks_network_start(shared, &all, nullptr));
     if (rank == 1)
         MUST(lks_network_cancel(shared));
     REQUIRE(lks_network_join(shared) == LKS_UNFINISHED);
-    MUST(lks_network_compile(shared, rank ? "TrainingStrategy=BatchSize=10" : NULL, NULL, true));
-    REFUSED(lks_network_train(shared, &all, NULL), "network differs");
+    MUST(lks_network_compile(shared, rank ? "TrainingStrategy=BatchSize=10" : nullptr, nullptr, true));
+    REFUSED(lks_network_train(shared, &all, nullptr), "network differs");
 }
 
 int main(void)
@@ -110,12 +110,12 @@ int main(void)
         y[i] = x[i][0] + x[i][2] > 0.3F * x[i][1];
     }
     int level, world_rank;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm pair;
     MPI_Comm_split(MPI_COMM_WORLD, world_rank > 0 ? 0 : MPI_UNDEFINED, world_rank, &pair);
     lks_ranks *ranks;
-    lks_network *shared = NULL;
+    lks_network *shared = nullptr;
     REFUSED(lks_ranks_from_launcher(&ranks), "started before");
     if (world_rank == 0) {
         REFUSED(lks_ranks_from_mpi(&pair, &ranks), "MPI_COMM_NULL");
@@ -136,8 +136,8 @@ int main(void)
     MPI_Finalize();
     if (shared) {
         lks_events all = part(0, COUNT);
-        REQUIRE(lks_network_train_batch(shared, &all, NULL) == LKS_ERR_INPUT);
-        MUST(lks_network_evaluate(shared, &all, NULL, NULL));
+        REQUIRE(lks_network_train_batch(shared, &all, nullptr) == LKS_ERR_INPUT);
+        MUST(lks_network_evaluate(shared, &all, nullptr, nullptr));
         MUST(lks_network_destroy(shared));
     }
     if (world_rank == 1)

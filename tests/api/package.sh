@@ -50,7 +50,7 @@ mapfile -t names <names
 ((${#names[@]} >= 5))
 
 cat >examples/CMakeLists.txt <<TEXT
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(examples C)
 find_package(lockstep 0.1 REQUIRED)
 foreach(name ${names[*]})

@@ -34,7 +34,7 @@ lks_network *sample_blank(lks_task task)
                             : task == LKS_BINARY    ? 1
                                                     : SAMPLE_OUTPUTS,
                             &network));
-    must(lks_network_add_input(network, NULL, 1, (int64_t[]){SAMPLE_WIDTH}, false));
+    must(lks_network_add_input(network, nullptr, 1, (int64_t[]){SAMPLE_WIDTH}, false));
     return network;
 }
 

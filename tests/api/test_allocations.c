@@ -65,7 +65,7 @@ START_TEST(no_kind_of_layer_or_transform_allocates)
 {
     glob_t found;
     sample_fill(&data, LKS_BINARY, 0, SAMPLE_EVENTS);
-    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/model.xml", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/model.xml", 0, nullptr, &found), 0);
     for (size_t f = 0; f < found.gl_pathc; f++) {
         lks_network *network;
         lks_network_spec spec;
@@ -83,11 +83,11 @@ END_TEST
 START_TEST(only_the_first_prediction_after_a_single_step_allocates)
 {
     sample_fill(&data, LKS_BINARY, 0, SAMPLE_EVENTS);
-    lks_network *network = sample_network(LKS_BINARY, "TrainingStrategy=MaxEpochs=1", NULL);
+    lks_network *network = sample_network(LKS_BINARY, "TrainingStrategy=MaxEpochs=1", nullptr);
     ck_assert_int_eq(allocations_of_predict(network, SAMPLE_WIDTH, 1), 0);
-    must(lks_network_train(network, &data.events, NULL));
+    must(lks_network_train(network, &data.events, nullptr));
     ck_assert_int_eq(allocations_of_predict(network, SAMPLE_WIDTH, 1), 0);
-    must(lks_network_train_batch(network, &data.events, NULL));
+    must(lks_network_train_batch(network, &data.events, nullptr));
     /* This also shows that the counting works. */
     ck_assert_int_gt(allocations_of_predict(network, SAMPLE_WIDTH, 1), 0);
     ck_assert_int_eq(allocations_of_predict(network, SAMPLE_WIDTH, 1), 0);

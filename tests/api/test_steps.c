@@ -35,8 +35,8 @@ START_TEST(steps_follow_the_formulas_whatever_the_batch_size)
     sample_fill(&data, LKS_BINARY, 0, 40);
     lks_network *network = sample_network(
         LKS_BINARY, "Layout=LINEAR:TrainingStrategy=Optimizer=SGD,Momentum=0.5,Regularization=L2,WeightDecay=0.01",
-        NULL);
-    double theta[SAMPLE_WIDTH + 1] = {0.1, -0.2, 0.3, 0, 0.2, -0.1, 0.4}, velocity[SAMPLE_WIDTH + 1] = {0};
+        nullptr);
+    double theta[SAMPLE_WIDTH + 1] = {0.1, -0.2, 0.3, 0, 0.2, -0.1, 0.4}, velocity[SAMPLE_WIDTH + 1] = {};
     must(lks_network_set_values(network, "0.weights", theta, SAMPLE_WIDTH));
     must(lks_network_set_values(network, "0.biases", theta + SAMPLE_WIDTH, 1));
     must(lks_network_set_multipliers(network, "0.weights", rate_factor[0], decay_factor[0]));
@@ -87,9 +87,9 @@ static const struct {
 START_TEST(backward_matches_finite_differences_of_forward)
 {
     sample_fill(&data, nets[_i].task, 0, ROWS);
-    lks_network *network = sample_network(nets[_i].task, nets[_i].options, NULL);
+    lks_network *network = sample_network(nets[_i].task, nets[_i].options, nullptr);
     lks_network_spec spec;
-    must(lks_network_train_batch(network, &data.events, NULL));
+    must(lks_network_train_batch(network, &data.events, nullptr));
     must(lks_network_describe(network, &spec));
     int64_t size = ROWS * spec.output_width;
     float direction[MOST_OUTPUTS];
@@ -123,16 +123,17 @@ START_TEST(the_callers_gradient_of_a_loss_trains_as_that_loss)
 {
     enum { COUNT = 20, SIZE = COUNT * SAMPLE_OUTPUTS };
     sample_fill(&data, LKS_REGRESSION, 0, COUNT);
-    lks_network *own = sample_network(LKS_REGRESSION, HIDDEN ADAM, NULL), *given, *first;
+    lks_network *own = sample_network(LKS_REGRESSION, HIDDEN ADAM, nullptr), *given, *first;
     must(lks_network_clone(own, &given));
     must(lks_network_clone(own, &first));
     for (int s = 0; s < 5; s++) {
         float z[SIZE];
-        must(lks_network_train_batch(own, &data.events, NULL));
+        must(lks_network_train_batch(own, &data.events, nullptr));
         must(lks_network_forward(given, &data.events, z, SIZE));
         for (int i = 0; i < SIZE; i++)
             z[i] = 2 * data.w[i / SAMPLE_OUTPUTS] * (z[i] - data.y[i]) / SIZE;
-        must(s == 2 ? lks_network_train_batch(given, &data.events, NULL) : lks_network_backward(given, z, SIZE, true));
+        must(s == 2 ? lks_network_train_batch(given, &data.events, nullptr)
+                    : lks_network_backward(given, z, SIZE, true));
     }
     ck_assert_double_lt(sample_distance(own, given), 1e-5);
     ck_assert_double_gt(sample_distance(own, first), 0.04);
@@ -149,12 +150,12 @@ START_TEST(a_frozen_layer_stays_as_it_is)
              "InputLayout=3|2:Layout=LSTM|2|2|3|0|0,DENSE|0|LINEAR:" ADAM ",DecoupledDecay=0.1,Optimizer=%s",
              lks_method_names[_i]);
     sample_fill(&data, LKS_BINARY, 0, 100);
-    lks_network *network = sample_network(LKS_BINARY, options, NULL), *before;
-    must(lks_network_train_batch(network, &data.events, NULL));
+    lks_network *network = sample_network(LKS_BINARY, options, nullptr), *before;
+    must(lks_network_train_batch(network, &data.events, nullptr));
     must(lks_network_set_multipliers(network, "0", 0, 1));
     must(lks_network_clone(network, &before));
-    must(lks_network_train_batch(network, &data.events, NULL));
-    must(lks_network_train(network, &data.events, NULL));
+    must(lks_network_train_batch(network, &data.events, nullptr));
+    must(lks_network_train(network, &data.events, nullptr));
     ck_assert_double_gt(sample_distance(network, before), 0);
     double values[2];
     must(lks_network_get_values(before, "1.weights", values, 2));
@@ -170,9 +171,9 @@ END_TEST
 START_TEST(a_clone_goes_on_alike_on_any_back_end_and_in_any_precision)
 {
     sample_fill(&data, LKS_MULTICLASS, 0, 50);
-    lks_network *network = sample_network(LKS_MULTICLASS, HIDDEN "VarTransform=G,D:" ADAM, NULL), *copy;
+    lks_network *network = sample_network(LKS_MULTICLASS, HIDDEN "VarTransform=G,D:" ADAM, nullptr), *copy;
     must(lks_network_fit_transforms(network, &data.events));
-    must(lks_network_train_batch(network, &data.events, NULL));
+    must(lks_network_train_batch(network, &data.events, nullptr));
     must(lks_network_clone(network, &copy));
     for (int s = 0; s < 4; s++) {
         lks_network_spec spec;
@@ -180,8 +181,8 @@ START_TEST(a_clone_goes_on_alike_on_any_back_end_and_in_any_precision)
                    : lks_network_move(copy, s == 0 ? "CPU" : "reference"));
         must(lks_network_describe(copy, &spec));
         ck_assert_ptr_nonnull(strstr(spec.engine, s == 1 || s == 2 ? "FP64" : "FP32"));
-        must(lks_network_train_batch(network, &data.events, NULL));
-        must(lks_network_train_batch(copy, &data.events, NULL));
+        must(lks_network_train_batch(network, &data.events, nullptr));
+        must(lks_network_train_batch(copy, &data.events, nullptr));
         ck_assert_double_lt(sample_distance(network, copy), 1e-5);
         sample_assert_same_scores(network, copy, &data.events, 1e-5);
     }
@@ -196,7 +197,7 @@ START_TEST(scores_do_not_depend_on_how_the_events_are_cut)
     static float x[COUNT * SAMPLE_WIDTH], scores[COUNT];
     for (int i = 0; i < COUNT * SAMPLE_WIDTH; i++)
         x[i] = sinf((float)i);
-    lks_network *network = sample_network(LKS_BINARY, "Layout=LINEAR", NULL);
+    lks_network *network = sample_network(LKS_BINARY, "Layout=LINEAR", nullptr);
     must(lks_network_set_threads(network, 2));
     must(lks_network_predict(network, &(lks_events){COUNT, x, SAMPLE_WIDTH}, scores, COUNT));
     for (int64_t i = COUNT - 1; i >= 0; i -= 997) {

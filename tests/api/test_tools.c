@@ -17,9 +17,8 @@ static void hear(void *context, const char *text, size_t size)
     e->size += size;
 }
 
-static const char *cause(void *context, bool can_save)
+static const char *cause(void *context, bool)
 {
-    (void)can_save;
     return ((ear *)context)->cause;
 }
 
@@ -35,9 +34,9 @@ START_TEST(a_tool_reports_to_its_listener_stops_and_resumes)
     must(lks_tool_set(tool, "--options", "TrainingStrategy=MaxEpochs=2"));
     static ear e = {.cause = "a test"};
     lks_listener listener = {.context = &e, .text = hear, .stop = cause};
-    must_end(lks_tool_run(tool, NULL, &listener), LKS_UNFINISHED, "stopped by a test");
-    e.cause = NULL;
-    must(lks_tool_run(tool, NULL, &listener));
+    must_end(lks_tool_run(tool, nullptr, &listener), LKS_UNFINISHED, "stopped by a test");
+    e.cause = nullptr;
+    must(lks_tool_run(tool, nullptr, &listener));
     ck_assert(strstr(e.text, "Data: 300 events") && strstr(e.text, "Resuming run"));
     ck_assert(lks_test_exists("run/best.xml"));
     lks_tool_destroy(tool);
@@ -49,21 +48,21 @@ START_TEST(misused_tools_are_refused)
     lks_tool *tool;
     lks_flag_spec flag;
     must_refuse(lks_tool_create("trian", &tool), "did you mean train");
-    must_refuse(lks_tool_create(NULL, &tool), "NULL");
-    must_refuse(lks_tool_create("train", NULL), "NULL");
-    must_refuse(lks_tool_describe("train", NULL), "NULL");
+    must_refuse(lks_tool_create(nullptr, &tool), "NULL");
+    must_refuse(lks_tool_create("train", nullptr), "NULL");
+    must_refuse(lks_tool_describe("train", nullptr), "NULL");
     must_refuse(lks_tool_describe_flag("train", -1, &flag), "no flag");
-    must_refuse(lks_tool_find_flag("train", NULL, &flag), "NULL");
-    must_refuse(lks_tool_set(NULL, "--out", "x"), "NULL");
-    must_refuse(lks_tool_run(NULL, NULL, NULL), "NULL");
+    must_refuse(lks_tool_find_flag("train", nullptr, &flag), "NULL");
+    must_refuse(lks_tool_set(nullptr, "--out", "x"), "NULL");
+    must_refuse(lks_tool_run(nullptr, nullptr, nullptr), "NULL");
     must(lks_tool_create("evaluate", &tool));
-    must_refuse(lks_tool_set(tool, "--jsno", NULL), "did you mean --json");
+    must_refuse(lks_tool_set(tool, "--jsno", nullptr), "did you mean --json");
     must_refuse(lks_tool_set(tool, "--json", "yes"), "takes no value");
-    must_refuse(lks_tool_set(tool, "--data", NULL), "needs a value");
-    must_refuse(lks_tool_set(tool, NULL, NULL), "NULL");
-    must_refuse(lks_tool_run(tool, NULL, NULL), "missing");
+    must_refuse(lks_tool_set(tool, "--data", nullptr), "needs a value");
+    must_refuse(lks_tool_set(tool, nullptr, nullptr), "NULL");
+    must_refuse(lks_tool_run(tool, nullptr, nullptr), "missing");
     lks_tool_destroy(tool);
-    lks_tool_destroy(NULL);
+    lks_tool_destroy(nullptr);
 }
 END_TEST
 

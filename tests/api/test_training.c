@@ -18,7 +18,7 @@ static const struct {
     {LKS_BINARY, LAYOUT "VarTransform=N,D:" STRATEGY "3,DropConfig=0+0.2|BatchSize=50,MaxEpochs=2", "auc"},
     {LKS_MULTICLASS, LAYOUT "VarTransform=G:" STRATEGY "3,Regularization=L2,WeightDecay=1e-3", "accuracy"},
     {LKS_REGRESSION, LAYOUT "VarTransform=N:" STRATEGY "3", "rmse"},
-    {LKS_AUTOENCODER, "Layout=DENSE|3|TANH,DENSE|0|LINEAR:TiedWeights:CorruptionLevel=0.1:" STRATEGY "3", NULL},
+    {LKS_AUTOENCODER, "Layout=DENSE|3|TANH,DENSE|0|LINEAR:TiedWeights:CorruptionLevel=0.1:" STRATEGY "3", nullptr},
     {LKS_BINARY, "Layout=DENSE|4|TANH,LINEAR:" STRATEGY "2,Pretrain=All|LearningRate=1e-2,MaxEpochs=2", "auc"},
 };
 
@@ -65,10 +65,10 @@ static void assert_like_program(lks_network *network)
 START_TEST(arrays_train_as_the_program_does)
 {
     run_program(_i, "");
-    diary d = {0};
+    diary d = {};
     lks_network *network = sample_network(cases[_i].task, cases[_i].options, cases[_i].metric);
     must(lks_network_on_epoch(network, note, &d));
-    must(lks_network_train(network, &data.events, NULL));
+    must(lks_network_train(network, &data.events, nullptr));
     lks_test_history history = lks_test_read_history("run");
     int row = 0;
     for (const lks_epoch *e = d.epoch; e < d.epoch + d.count; e++) {
@@ -89,19 +89,19 @@ static double reported(const char *json, const char *key)
     char quoted[32];
     snprintf(quoted, sizeof quoted, "\"%s\":", key);
     ck_assert_msg(strstr(json, quoted), "no %s in %s", key, json);
-    return strtod(strstr(json, quoted) + strlen(quoted), NULL);
+    return strtod(strstr(json, quoted) + strlen(quoted), nullptr);
 }
 
 START_TEST(validation_arrays_and_files_give_the_programs_measures)
 {
     run_program(_i, "--validation held.h5");
-    diary d = {0};
+    diary d = {};
     lks_network *network = sample_network(cases[_i].task, cases[_i].options, cases[_i].metric), *twin;
     must(lks_network_clone(network, &twin));
     must(lks_network_on_epoch(network, note, &d));
     must(lks_network_train(network, &data.events, &held_out.events));
-    must(lks_network_start_files(
-        twin, &(lks_file_set){(const char *[]){"data.h5", NULL}, .validation = (const char *[]){"he*.h5", NULL}}));
+    must(lks_network_start_files(twin, &(lks_file_set){(const char *[]){"data.h5", nullptr},
+                                                       .validation = (const char *[]){"he*.h5", nullptr}}));
     must(lks_network_join(twin));
 
     double loss, metric, at_best = NAN;
@@ -134,7 +134,7 @@ START_TEST(layers_added_one_by_one_get_their_shapes)
                  {"DENSE|0|LINEAR", {7}}};
     lks_network *network;
     must(lks_network_create("multiclass", 7, &network));
-    must(lks_network_add_input(network, NULL, 3, (int64_t[]){2, 8, 6}, false));
+    must(lks_network_add_input(network, nullptr, 3, (int64_t[]){2, 8, 6}, false));
     for (int i = 0; i < LKS_COUNT(steps); i++) {
         lks_layer_spec layer;
         must_refuse(lks_network_add_layers(network, "MAXPOOL|99|99|1|1"), "MAXPOOL");
@@ -142,7 +142,7 @@ START_TEST(layers_added_one_by_one_get_their_shapes)
         must(lks_network_describe_layer(network, i, &layer));
         ck_assert_mem_eq(layer.shape, steps[i].shape, sizeof layer.shape);
     }
-    must(lks_network_compile(network, NULL, "accuracy", true));
+    must(lks_network_compile(network, nullptr, "accuracy", true));
     lks_parameter_spec param;
     must(lks_network_describe_parameter(network, 2, &param));
     ck_assert_str_eq(param.name, "hidden.weights");
@@ -159,7 +159,7 @@ START_TEST(padding_is_not_read)
         float sign = (y[i] = (float)(i % 2)) * 2 - 1;
         memcpy(x[i], (float[WIDTH]){sign, 0.01F * (float)i, NAN, NAN, sign, 1, 0.5F, 1, 0, 2}, sizeof x[i]);
     }
-    lks_events events = {COUNT, x[0], WIDTH, y, 1, NULL};
+    lks_events events = {COUNT, x[0], WIDTH, y, 1, nullptr};
     lks_network *network;
     must(lks_network_create("binary", 1, &network));
     must(lks_network_add_input(network, "tracks", 2, (int64_t[]){3, 2}, true));
@@ -167,9 +167,9 @@ START_TEST(padding_is_not_read)
     must(lks_network_add_layers(network, "DENSE|4|TANH|<tracks,REDUCE|MEAN|0|@pooled"));
     must(lks_network_add_layers(network, "CONCAT|-1|<pooled|<jets,LINEAR"));
     must(lks_network_compile(network, "RandomSeed=1:" STRATEGY "40", "auc", true));
-    must(lks_network_train(network, &events, NULL));
+    must(lks_network_train(network, &events, nullptr));
     double auc;
-    must(lks_network_evaluate(network, &events, NULL, &auc));
+    must(lks_network_evaluate(network, &events, nullptr, &auc));
     ck_assert_double_eq(auc, 1);
     must(lks_network_predict(network, &events, scores, COUNT));
     x[5][2] = x[5][3] = 1e6F;
@@ -182,10 +182,10 @@ END_TEST
 START_TEST(unshuffled_training_does_not_depend_on_the_seed)
 {
     sample_fill(&data, LKS_BINARY, 0, SAMPLE_EVENTS);
-    lks_network *a = sample_network(LKS_BINARY, LAYOUT STRATEGY "2", NULL), *b;
+    lks_network *a = sample_network(LKS_BINARY, LAYOUT STRATEGY "2", nullptr), *b;
     must(lks_network_clone(a, &b));
-    must(lks_network_compile(a, "RandomSeed=1", NULL, _i));
-    must(lks_network_compile(b, "RandomSeed=2", NULL, _i));
+    must(lks_network_compile(a, "RandomSeed=1", nullptr, _i));
+    must(lks_network_compile(b, "RandomSeed=2", nullptr, _i));
     must(lks_network_train(a, &data.events, &data.events));
     must(lks_network_train(b, &data.events, &data.events));
     ck_assert_int_eq(sample_distance(a, b) > 0, _i);
@@ -197,13 +197,13 @@ END_TEST
 START_TEST(a_cancelled_training_keeps_its_best_weights)
 {
     sample_fill(&data, LKS_BINARY, 0, SAMPLE_EVENTS);
-    lks_network *brief = sample_network(LKS_BINARY, LAYOUT STRATEGY "3", NULL);
-    diary d = {.cancel_at = 3, .network = sample_network(LKS_BINARY, LAYOUT STRATEGY "1000", NULL)};
-    must(lks_network_train(brief, &data.events, NULL));
+    lks_network *brief = sample_network(LKS_BINARY, LAYOUT STRATEGY "3", nullptr);
+    diary d = {.cancel_at = 3, .network = sample_network(LKS_BINARY, LAYOUT STRATEGY "1000", nullptr)};
+    must(lks_network_train(brief, &data.events, nullptr));
     must(lks_network_on_epoch(d.network, note, &d));
     if (_i)
-        must(lks_network_start(d.network, &data.events, NULL));
-    must_end(_i ? lks_network_join(d.network) : lks_network_train(d.network, &data.events, NULL), LKS_UNFINISHED,
+        must(lks_network_start(d.network, &data.events, nullptr));
+    must_end(_i ? lks_network_join(d.network) : lks_network_train(d.network, &data.events, nullptr), LKS_UNFINISHED,
              "cancelled");
     ck_assert_int_eq(d.count, 3);
     ck_assert_double_eq(sample_distance(brief, d.network), 0);
@@ -220,8 +220,8 @@ START_TEST(a_loaded_network_is_tuned_behind_its_own_transforms)
                  0, "tuned/best.xml");
     lks_network *network;
     must(lks_network_load("run/best.xml", &network));
-    must(lks_network_compile(network, "RandomSeed=3:" STRATEGY "2", NULL, true));
-    must(lks_network_train(network, &held_out.events, NULL));
+    must(lks_network_compile(network, "RandomSeed=3:" STRATEGY "2", nullptr, true));
+    must(lks_network_train(network, &held_out.events, nullptr));
     must_refuse(lks_network_save(network, "run/best.xml", false), "exists");
     must(lks_network_save(network, "mine.xml", false));
     assert_exits(lks_test_lockstep(1, "evaluate mine.xml --data data.h5"), 0, "auc");
@@ -233,13 +233,13 @@ END_TEST
 START_TEST(every_file_that_tmva_wrote_loads_and_clones)
 {
     glob_t found;
-    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/model.xml", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/model.xml", 0, nullptr, &found), 0);
     for (size_t f = 0; f < found.gl_pathc; f++) {
         lks_network *network, *copy;
         lks_network_spec spec;
         ck_assert_msg(lks_network_load(found.gl_pathv[f], &network) == LKS_OK, "%s", lks_last_error());
         must(lks_network_clone(network, &copy));
-        ck_assert_msg(lks_network_compile(copy, STRATEGY "1", NULL, true) == LKS_OK, "%s: %s", found.gl_pathv[f],
+        ck_assert_msg(lks_network_compile(copy, STRATEGY "1", nullptr, true) == LKS_OK, "%s: %s", found.gl_pathv[f],
                       lks_last_error());
         must(lks_network_describe(network, &spec));
         sample_fill(&data, LKS_BINARY, 0, SAMPLE_EVENTS);
@@ -260,8 +260,8 @@ START_TEST(a_decimal_comma_in_the_callers_locale_changes_nothing)
     setenv("LOCPATH", ".", 1);
     ck_assert_ptr_nonnull(setlocale(LC_NUMERIC, "xx_XX"));
     unsetenv("LOCPATH");
-    lks_network *network = sample_network(cases[0].task, cases[0].options, NULL);
-    must(lks_network_start(network, &data.events, NULL));
+    lks_network *network = sample_network(cases[0].task, cases[0].options, nullptr);
+    must(lks_network_start(network, &data.events, nullptr));
     must(lks_network_join(network));
     must(lks_network_save(network, "run/best.xml", true));
     assert_like_program(network);

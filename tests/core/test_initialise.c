@@ -8,7 +8,7 @@ enum { INPUTS = 300, OUTPUTS = 100, COUNT = INPUTS * OUTPUTS };
 static lks_net initialised(lks_init init, uint64_t seed)
 {
     lks_net net = {.input = {1, {INPUTS}}};
-    assert_ok(lks_net_add(&net, &lks_layer_dense, (double[]){OUTPUTS, LKS_TANH}, NULL, &err));
+    assert_ok(lks_net_add(&net, &lks_layer_dense, (double[]){OUTPUTS, LKS_TANH}, nullptr, &err));
     lks_net_initialise(&net, init, seed);
     return net;
 }

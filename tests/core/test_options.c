@@ -78,12 +78,12 @@ static const struct {
 
 START_TEST(means_what_it_should)
 {
-    lks_pairs pairs = {0};
+    lks_pairs pairs = {};
     assert_ok(resolve(meanings[_i].text, meanings[_i].task, meanings[_i].shape.axes ? meanings[_i].shape : four, &pairs,
                       &err));
     const char *value = lks_pairs_get(&pairs, meanings[_i].key), *wanted = meanings[_i].value;
-    size_t length = strstr(wanted, "...") != NULL ? strlen(wanted) - 3 : strlen(wanted) + 1;
-    ck_assert_msg(value != NULL && strncmp(value, wanted, length) == 0, "%s gave %s", meanings[_i].text, value);
+    size_t length = strstr(wanted, "...") != nullptr ? strlen(wanted) - 3 : strlen(wanted) + 1;
+    ck_assert_msg(value != nullptr && strncmp(value, wanted, length) == 0, "%s gave %s", meanings[_i].text, value);
     lks_pairs_free(&pairs);
 }
 END_TEST
@@ -140,7 +140,7 @@ static const char *const faults[][2] = {
 
 START_TEST(names_the_fault)
 {
-    assert_refused(resolve(faults[_i][0], LKS_BINARY, four, &(lks_pairs){0}, &err), faults[_i][1]);
+    assert_refused(resolve(faults[_i][0], LKS_BINARY, four, &(lks_pairs){}, &err), faults[_i][1]);
 }
 END_TEST
 
@@ -153,11 +153,11 @@ START_TEST(blanks_and_case_change_nothing)
     for (uint64_t i = 0; text[i] != '\0'; i++) {
         double draw = lks_test_uniform((uint32_t)_i, i);
         *out++ = (char)(draw < 0.5 ? tolower(text[i]) : toupper(text[i]));
-        if (strchr(":,|=+", text[i]) != NULL)
+        if (strchr(":,|=+", text[i]) != nullptr)
             *out++ = " \n\t\r"[(int)(draw * 64) % 4];
     }
     *out = '\0';
-    lks_pairs clean = {0}, messy = {0};
+    lks_pairs clean = {}, messy = {};
     assert_ok(resolve(text, LKS_BINARY, four, &clean, &err));
     assert_ok(resolve(typed, LKS_BINARY, four, &messy, &err));
     ck_assert_int_eq(clean.count, messy.count);

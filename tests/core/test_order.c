@@ -28,7 +28,7 @@ END_TEST
 START_TEST(a_permutation_favours_no_place)
 {
     enum { COUNT = 10, KEYS = 20000 };
-    double hits[COUNT * COUNT] = {0}, expected = (double)KEYS / COUNT, chi_square = 0;
+    double hits[COUNT * COUNT] = {}, expected = (double)KEYS / COUNT, chi_square = 0;
     for (uint64_t key = 0; key < KEYS; key++) {
         lks_permutation p = lks_permutation_make(COUNT, lks_random(1, LKS_DRAW_SLOTS, 0, 0, key));
         for (int i = 0; i < COUNT; i++)

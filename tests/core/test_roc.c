@@ -39,7 +39,7 @@ START_TEST(a_small_curve_keeps_its_cuts_exact_and_its_area_close)
     events e = draw();
     lks_roc roc = curve_of(&e, 0, EVENTS, limits[_i]);
     lks_working_point point = lks_roc_working_point(&roc, 0.7);
-    double all[2] = {0}, passed[2] = {0}, wins = 0;
+    double all[2] = {}, passed[2] = {}, wins = 0;
     for (int i = 0; i < EVENTS; i++) {
         all[i % 2] += e.weight[i];
         passed[i % 2] += e.weight[i] * (e.score[i] >= point.cut);

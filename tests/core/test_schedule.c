@@ -20,7 +20,7 @@ END_TEST
 START_TEST(any_loss_beats_a_first_one_that_is_not_finite)
 {
     lks_convergence convergence = lks_convergence_start(NAN);
-    ck_assert(lks_convergence_update(&convergence, &(lks_phase){0}, 1e30, 1));
+    ck_assert(lks_convergence_update(&convergence, &(lks_phase){}, 1e30, 1));
 }
 END_TEST
 
@@ -31,7 +31,7 @@ START_TEST(the_rate_warms_up_and_follows_a_cosine)
                        .warmup_epochs = 2,
                        .schedule = LKS_RATE_COSINE,
                        .min_learning_rate = 0.2};
-    lks_convergence none = {0};
+    lks_convergence none = {};
     ck_assert_double_eq_tol(lks_phase_rate(&phase, &none, 10, 1), 0.05, 1e-12);
     ck_assert_double_eq_tol(lks_phase_rate(&phase, &none, 10, 20), 1, 1e-12);
     ck_assert_double_eq_tol(lks_phase_rate(&phase, &none, 10, 21), 1, 1e-12);

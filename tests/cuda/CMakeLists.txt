@@ -14,7 +14,7 @@ add_library(cuda_doubles MODULE ${kernels} doubles/threads.cpp doubles/runtime.c
   $<$<TARGET_EXISTS:lks_cudnn>:doubles/cudnn.cpp> $<$<TARGET_EXISTS:lks_nccl>:doubles/nccl.cpp>)
 target_link_libraries(cuda_doubles PRIVATE lks_cuda_host PkgConfig::OPENBLAS MPI::MPI_C)
 target_compile_definitions(cuda_doubles PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-set_target_properties(cuda_doubles PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+set_target_properties(cuda_doubles PROPERTIES CXX_STANDARD 23 CXX_SCAN_FOR_MODULES OFF CXX_VISIBILITY_PRESET hidden)
 
 # These run on the doubles here, and on a real GPU from bench/gpu.sh.
 foreach(name engine command)

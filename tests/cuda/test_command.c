@@ -16,7 +16,7 @@
     "NCCL_SOCKET_IFNAME=lo $MPIRUN -n 2 sh -c 'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK exec \"$0\" \"$@\"' lockstep "
 
 enum { EVENTS = 80, CLASSES = 3 };
-static const double FLOAT_ROUNDING = 1e-4;
+static constexpr double FLOAT_ROUNDING = 1e-4;
 
 static void enter_with_reference_run(void)
 {

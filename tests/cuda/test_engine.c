@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static const lks_optimizer momentum = {LKS_SGD, .first_decay = 0.5};
-static const double FLOAT_ROUNDING = 1e-4;
+static constexpr double FLOAT_ROUNDING = 1e-4;
 
 static bool on_doubles(void)
 {
@@ -18,7 +18,7 @@ static bool on_doubles(void)
 static lks_engine_config on_gpu(const char *kernels, lks_optimizer optimizer)
 {
     setenv("LOCKSTEP_GPU_KERNELS", kernels, 1);
-    return (lks_engine_config){LKS_GPU, LKS_FP32, 1, optimizer, NULL};
+    return (lks_engine_config){LKS_GPU, LKS_FP32, 1, optimizer, nullptr};
 }
 
 static const char *own_or_library(int turn)
@@ -135,7 +135,7 @@ START_TEST(a_remembered_state_passes_from_event_to_event)
 {
     enum { EVENTS = 600, STATE = 3 };
     lks_net net = {.input = {2, {2, 2}}};
-    assert_ok(lks_net_add(&net, &lks_layer_lstm, (double[LKS_MAX_ATTRS]){STATE, 2, 2, 1, 0}, NULL, &err));
+    assert_ok(lks_net_add(&net, &lks_layer_lstm, (double[LKS_MAX_ATTRS]){STATE, 2, 2, 1, 0}, nullptr, &err));
     lks_net_initialise(&net, LKS_INIT_XAVIERUNIFORM, 1);
     lks_fixture f = {.net = net};
     assert_ok(lks_plan_create(&f.net, &(lks_plan_config){.infer_rows = 8}, &f.plan, &err));

@@ -20,7 +20,7 @@ static const struct {
 
 START_TEST(each_direction_has_a_deterministic_plan)
 {
-    lks_device device = {0};
+    lks_device device = {};
     lks_dnn dnn = {.device = &device, .precision = _i ? LKS_TF32 : LKS_FP32};
     ck_assert(!cudnnBackendCreateDescriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR, &dnn.properties));
     ck_assert(!cudnnBackendSetAttribute(dnn.properties, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,

@@ -24,7 +24,7 @@ static inline void lks_conversion_begin(lks_conversion *c, const uint8_t *data, 
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     bool ready = lks_write_at(descriptor, data, size, 0) && lks_input_open(&c->input, path, &alone, &c->err) == LKS_OK;
     close(descriptor);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_core(access, 1 << 12, false);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
@@ -35,9 +35,9 @@ static inline void lks_conversion_begin(lks_conversion *c, const uint8_t *data, 
 
 static inline int64_t lks_conversion_rows(const lks_conversion *c, const char *name)
 {
-    hsize_t size[H5S_MAX_RANK] = {0};
+    hsize_t size[H5S_MAX_RANK] = {};
     hid_t dataset = H5Dopen2(c->writer.file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
-    int axes = H5Sget_simple_extent_dims(space, size, NULL);
+    int axes = H5Sget_simple_extent_dims(space, size, nullptr);
     lks_h5_close(&space);
     lks_h5_close(&dataset);
     return axes > 0 ? (int64_t)size[0] : -1;

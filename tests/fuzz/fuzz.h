@@ -3,7 +3,6 @@
 #define LKS_TESTS_FUZZ_H
 #include "core/status.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

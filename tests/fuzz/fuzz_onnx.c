@@ -9,7 +9,7 @@ static lks_status try_small(const lks_onnx *onnx, int64_t events, lks_error *err
     enum { MOST_VALUES = 1 << 17 };
     const lks_onnx_facts *facts = lks_onnx_describe(onnx);
     lks_onnx_input *inputs = calloc((size_t)facts->input_count + 1, sizeof *inputs);
-    lks_fuzz_require(inputs != NULL, "there is memory", err);
+    lks_fuzz_require(inputs != nullptr, "there is memory", err);
     for (int i = 0; i < facts->input_count; i++) {
         inputs[i] = facts->input[i];
         inputs[i].rank = inputs[i].rank == LKS_ANY_RANK ? 0 : inputs[i].rank;
@@ -47,8 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     lks_error err = {""};
     lks_onnx *onnx;
-    lks_routine routine = {0};
-    lks_model model = {0};
+    lks_routine routine = {};
+    lks_model model = {};
     lks_status status = lks_onnx_parse(data, size, "file", &onnx, &err);
     if (!lks_fuzz_accepted(status == LKS_OK ? use(onnx, &routine, &model, &err) : status, &err))
         lks_fuzz_require(strncmp(err.text, "file", strlen("file")) == 0, "a refusal names the file", &err);

@@ -24,7 +24,7 @@ static void check_record(const lks_model *model, size_t size, lks_error *err)
     lks_model again = blank_model(size, err);
     bool same = lks_options_init(&options, err) == LKS_OK;
     for (int i = 0; i < model->options.count && same; i++) {
-        char *item = NULL;
+        char *item = nullptr;
         same = asprintf(&item, "%s=%s", model->options.item[i].key, model->options.item[i].value) > 0 &&
                lks_options_apply(&options, item, err) == LKS_OK;
         free(item);

@@ -23,7 +23,7 @@ static void check(const lks_selector *selector, lks_pool *pool, lks_error *err)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     lks_error err = {""};
-    lks_pool pool = {0};
+    lks_pool pool = {};
     lks_selector_list list;
     lks_label_map map;
     const char *text = lks_pool_print(&pool, "%.*s", (int)size, size ? (const char *)data : "");

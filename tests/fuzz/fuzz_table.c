@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const lks_selectors flags[] = {{.y = "0"},
-                                          {.y = NULL},
+                                          {.y = nullptr},
                                           {.y = "-1", .labels = "s=signal,b=other,0=other,1=signal"},
                                           {.x = {"1:3"}, .y = "0", .w = "3"}};
     lks_table_config config = {.selectors = flags[size % LKS_COUNT(flags)]};

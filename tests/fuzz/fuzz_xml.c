@@ -5,7 +5,7 @@
 static void use(const lks_model *model, lks_error *err)
 {
     float *row = calloc((size_t)lks_model_row_width(model, true) + (size_t)lks_model_outputs(model), sizeof *row);
-    lks_fuzz_require(row != NULL, "there is memory", err);
+    lks_fuzz_require(row != nullptr, "there is memory", err);
     lks_model_prepare(model, row, 1, true);
     lks_model_finish(model, row, 1);
     free(row);
@@ -13,7 +13,7 @@ static void use(const lks_model *model, lks_error *err)
 
 static void check_round_trip(const lks_model *model, lks_error *err)
 {
-    char *first = NULL, *second = NULL;
+    char *first = nullptr, *second = nullptr;
     size_t size = 0;
     lks_model again;
     /* A batch norm's stand-in may overflow, which the writer refuses. */

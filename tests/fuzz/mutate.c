@@ -40,7 +40,7 @@ static void change(input *in, const input *other)
 static void run(const input *in)
 {
     uint8_t *copy = malloc(in->size > 0 ? in->size : 1);
-    lks_fuzz_require(copy != NULL, "there is memory", &(lks_error){""});
+    lks_fuzz_require(copy != nullptr, "there is memory", &(lks_error){""});
     LLVMFuzzerTestOneInput(memcpy(copy, in->bytes, in->size), in->size);
     free(copy);
 }
@@ -51,16 +51,16 @@ int main(int argc, char **argv)
     static char buffer[LONGEST_SEED + MOST_CHANGES * LONGEST_PIECE];
     lks_error err = {""};
     char pattern[PATH_MAX];
-    glob_t files = {0};
+    glob_t files = {};
     lks_fuzz_require(argc == 3, "the arguments are a folder and a number of rounds", &err);
     snprintf(pattern, sizeof pattern, "%s/*", argv[1]);
-    lks_fuzz_require(glob(pattern, 0, NULL, &files) == 0 && files.gl_pathc <= MOST_SEEDS, "there are seeds", &err);
+    lks_fuzz_require(glob(pattern, 0, nullptr, &files) == 0 && files.gl_pathc <= MOST_SEEDS, "there are seeds", &err);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         lks_status status = lks_file_read(files.gl_pathv[i], LONGEST_SEED, &seeds[i].bytes, &seeds[i].size, &err);
         lks_fuzz_require(status == LKS_OK, "the seeds can be read", &err);
         run(&seeds[i]);
     }
-    for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
+    for (long round = strtol(argv[2], nullptr, 10); round > 0; round--) {
         const input *seed = &seeds[draw(files.gl_pathc)];
         input in = {memcpy(buffer, seed->bytes, seed->size), seed->size};
         for (size_t changes = 1 + draw(MOST_CHANGES); changes > 0; changes--)

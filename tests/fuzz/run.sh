@@ -10,7 +10,7 @@ names=("${@:2}")
 
 launch/setup.sh tests fuzz
 cmake -S . -B build-fuzz --log-level=WARNING -DLOCKSTEP_TESTS=ON \
-    -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
     -DLOCKSTEP_FUZZ=ON -DLOCKSTEP_SANITIZE=ON -DLOCKSTEP_CUDA=OFF
 for name in "${names[@]}"; do
     cmake --build build-fuzz --parallel "$(nproc)" --target "fuzz_$name"

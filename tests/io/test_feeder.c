@@ -43,16 +43,16 @@ static void feed_rank(const run *r, int rank, int32_t *order)
     lks_lanes lanes = lks_lanes_of(lks_order_make(7, r->rows, r->batch_size), rank, r->ranks);
     lks_store store;
     lks_feeder *feeder;
-    lks_team alone = {0};
+    lks_team alone = {};
     float *rows = calloc((size_t)lanes.rows * WIDTH + 1, sizeof *rows);
     for (int64_t i = 0; i < lanes.rows * WIDTH; i++) {
         int64_t number = lanes.first_row + i / WIDTH;
         rows[i] = (float)(i % WIDTH == 2 ? -number : number);
     }
-    assert_ok(lks_store_create(&store, lanes.rows, WIDTH, r->memory ? lks_scratch_folder(NULL) : NULL, &err));
+    assert_ok(lks_store_create(&store, lanes.rows, WIDTH, r->memory ? lks_scratch_folder(nullptr) : nullptr, &err));
     assert_ok(lks_store_write(&store, 0, lanes.rows, rows, &err));
     free(rows);
-    assert_ok(lks_feeder_create(&store, &lanes, r->memory, add_one, NULL, &alone, &feeder, &err));
+    assert_ok(lks_feeder_create(&store, &lanes, r->memory, add_one, nullptr, &alone, &feeder, &err));
     /* The epoch before comes first, as in training, so that rows read ahead are used. */
     for (int64_t epoch = r->epoch - 1; epoch <= r->epoch; epoch++) {
         int64_t step = epoch == r->epoch ? r->first_step : 0;

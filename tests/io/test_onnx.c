@@ -15,7 +15,7 @@ enum { RANDOM_CASES = 30 };
 static lks_onnx *through_bytes(const lks_model *model)
 {
     lks_onnx *written, *read;
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     FILE *stream = open_memstream(&bytes, &size);
     assert_ok(lks_onnx_from_model(model, LKS_GIVE_SCORES, "model", &written, &err));
@@ -55,7 +55,7 @@ static void assert_comes_back(const lks_model *model, float *rows, int64_t count
             rows[i] = NAN;
     }
     lks_onnx *onnx = through_bytes(model);
-    lks_routine routine = {0};
+    lks_routine routine = {};
     lks_tape_runner *runner;
     assert_ok(lks_choose_tape_runner(&runner, &err));
     assert_ok(lks_onnx_prepare(onnx, runner, &routine, &err));
@@ -80,7 +80,7 @@ START_TEST(every_net_comes_back)
     int width = fixture.plan->input_width, outputs = (int)lks_shape_size(lks_net_output(&fixture.net));
     lks_model model = lks_test_blank_model(task, width, task == LKS_BINARY ? 2 : outputs);
     model.net = fixture.net;
-    fixture.net = (lks_net){0};
+    fixture.net = (lks_net){};
     for (int64_t row = 0; row < fixture.row_count; row++)
         memmove(fixture.rows + row * width, fixture.rows + row * fixture.plan->row_width,
                 sizeof(float) * (size_t)width);

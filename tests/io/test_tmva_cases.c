@@ -16,8 +16,8 @@ static const char *path_of(int index, const char *file)
 {
     static char path[PATH_MAX];
     glob_t folders;
-    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/", 0, NULL, &folders), 0);
-    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_quirks/*/", GLOB_APPEND, NULL, &folders), 0);
+    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_cases/*/", 0, nullptr, &folders), 0);
+    ck_assert_int_eq(glob(LKS_SOURCE_DIR "/tests/io/tmva_quirks/*/", GLOB_APPEND, nullptr, &folders), 0);
     ck_assert_int_eq(folders.gl_pathc, CASES);
     snprintf(path, sizeof path, "%s%s", folders.gl_pathv[index], file);
     globfree(&folders);
@@ -28,7 +28,7 @@ static float *read_table(int index, const char *name, int width)
 {
     hid_t file = H5Fopen(path_of(index, "io.h5"), H5F_ACC_RDONLY, H5P_DEFAULT);
     hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
-    hid_t space = H5Screate_simple(2, (hsize_t[]){EVENTS, (hsize_t)width}, NULL);
+    hid_t space = H5Screate_simple(2, (hsize_t[]){EVENTS, (hsize_t)width}, nullptr);
     float *values = calloc((size_t)width * EVENTS, sizeof *values);
     ck_assert_int_ge(H5Dread(dataset, H5T_NATIVE_FLOAT, space, H5S_ALL, H5P_DEFAULT, values), 0);
     H5Sclose(space);
@@ -63,7 +63,7 @@ END_TEST
 START_TEST(scores_the_same_after_being_written_again)
 {
     lks_model model, again;
-    char *bytes = NULL;
+    char *bytes = nullptr;
     size_t size = 0;
     assert_ok(lks_xml_read(path_of(_i, "model.xml"), &model, &err));
     assert_ok(lks_xml_format(&model, &bytes, &size, &err));
@@ -79,7 +79,7 @@ START_TEST(booking_string_gives_the_net_that_tmva_built)
 {
     lks_model theirs;
     lks_options options;
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     assert_ok(lks_xml_read(path_of(_i, "model.xml"), &theirs, &err));
     assert_ok(lks_file_read(path_of(_i, "options.txt"), LKS_MAX_OPTIONS_BYTES, &text, &size, &err));

@@ -13,7 +13,7 @@
 
 static char *format(const lks_model *model)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     assert_ok(lks_xml_format(model, &text, &size, &err));
     return text;
@@ -52,7 +52,7 @@ START_TEST(every_net_comes_back_as_written)
     int outputs = sample.task == LKS_BINARY ? 2 : (int)lks_shape_size(lks_net_output(&fixture.net));
     lks_model model = lks_test_blank_model(sample.task, fixture.plan->input_width, outputs);
     model.net = fixture.net;
-    fixture.net = (lks_net){0};
+    fixture.net = (lks_net){};
     lks_model back = read_back(&model);
     ck_assert_int_eq(back.net.node_count, model.net.node_count);
     for (int n = 0; n < model.net.node_count; n++) {
@@ -174,7 +174,7 @@ static const char *const damages[][3] = {
 START_TEST(damage_is_refused_with_its_line)
 {
     lks_model model = booked(DAMAGED_NET), back;
-    char *text = format(&model), *damaged = NULL, where[32];
+    char *text = format(&model), *damaged = nullptr, where[32];
     const char *at = strstr(text, damages[_i][0]);
     ck_assert_ptr_nonnull(at);
     int line = 1;
@@ -232,10 +232,10 @@ START_TEST(numbers_survive_as_text)
         if (!isfinite(number.value))
             continue;
         lks_float_print(number.value, text);
-        bool right = strtof(text, NULL) == number.value;
-        right = right && *lks_decimal_scan(text, &value) == '\0' && value == strtod(text, NULL);
+        bool right = strtof(text, nullptr) == number.value;
+        right = right && *lks_decimal_scan(text, &value) == '\0' && value == strtod(text, nullptr);
         snprintf(text, sizeof text, "%.*g", (int)(bits % 19), number.value);
-        if (!right || *lks_decimal_scan(text, &value) != '\0' || value != strtod(text, NULL))
+        if (!right || *lks_decimal_scan(text, &value) != '\0' || value != strtod(text, nullptr))
             ck_abort_msg("%a, as %s", number.value, text);
     }
 }
@@ -248,7 +248,7 @@ START_TEST(long_numbers_round_as_strtod_does)
         char text[40];
         double low = exp(i / 1000.0), value = 0;
         snprintf(text, sizeof text, "%.18Le", ((long double)low + nextafter(low, INFINITY)) / 2);
-        if (*lks_decimal_scan(text, &value) != '\0' || value != strtod(text, NULL))
+        if (*lks_decimal_scan(text, &value) != '\0' || value != strtod(text, nullptr))
             ck_abort_msg("%s", text);
     }
 }

@@ -10,7 +10,7 @@ static const lks_architecture engines[] = {LKS_REFERENCE, LKS_CPU};
 
 static lks_engine_config config_for(int engine, lks_optimizer optimizer)
 {
-    return (lks_engine_config){engines[engine], LKS_FP32, 1, optimizer, NULL};
+    return (lks_engine_config){engines[engine], LKS_FP32, 1, optimizer, nullptr};
 }
 
 typedef struct {
@@ -76,12 +76,12 @@ static double run_row(int engine_index, lks_activation activation, lks_plan_conf
                       float *outputs)
 {
     lks_net net = {.input = {1, {1}}};
-    assert_ok(lks_net_add(&net, &lks_layer_dense, (double[]){width, activation}, NULL, &err));
+    assert_ok(lks_net_add(&net, &lks_layer_dense, (double[]){width, activation}, nullptr, &err));
     for (int k = 0; k < width; k++)
         net.node[0].param[LKS_PARAM_WEIGHTS].values[k] = k % 2 ? -1 : 1;
     lks_plan *plan;
     lks_engine *engine;
-    lks_engine_config engine_config = config_for(engine_index, (lks_optimizer){0});
+    lks_engine_config engine_config = config_for(engine_index, (lks_optimizer){});
     double loss;
     assert_ok(lks_plan_create(&net, &config, &plan, &err));
     assert_ok(lks_engine_create(plan, &engine_config, &engine, &err));
@@ -99,7 +99,7 @@ START_TEST(activations)
     static const float sizes[] = {0, 1e-20F, 1e-4F, 0.17F, 0.35F, 1, 2.5F, 9, 50, 200, 1e30F};
     for (int n = 0; n < LKS_COUNT(sizes); n++) {
         float outputs[2];
-        run_row(_i % 2, (lks_activation)(_i / 2), (lks_plan_config){0}, 2, &sizes[n], outputs);
+        run_row(_i % 2, (lks_activation)(_i / 2), (lks_plan_config){}, 2, &sizes[n], outputs);
         for (int k = 0; k < 2; k++) {
             double z = k ? -sizes[n] : sizes[n];
             const double expected[] = {z,       fmax(z, 0),        1 / (1 + exp(-z)), tanh(z),
@@ -108,7 +108,7 @@ START_TEST(activations)
         }
     }
     float output, not_a_number = NAN;
-    run_row(_i % 2, (lks_activation)(_i / 2), (lks_plan_config){0}, 1, &not_a_number, &output);
+    run_row(_i % 2, (lks_activation)(_i / 2), (lks_plan_config){}, 1, &not_a_number, &output);
     ck_assert_float_nan(output);
 }
 END_TEST
@@ -116,7 +116,7 @@ END_TEST
 static double loss_of(int engine, lks_task task, lks_loss loss, int width, const float *row)
 {
     return run_row(engine, LKS_LINEAR, (lks_plan_config){.task = task, .loss = loss, .labelled = true}, width, row,
-                   NULL);
+                   nullptr);
 }
 
 /* The outputs are z and -z, and the weight is 3. */
@@ -144,9 +144,9 @@ START_TEST(running_statistics)
         "norm", {1, {1}}, LKS_BINARY, LKS_CROSSENTROPY, 8, .layers = {{&lks_layer_bnorm, {momentum, epsilon}, 0}}});
     for (int i = 0; i < f.row_count; i++)
         f.rows[3L * i] += 1000;
-    lks_engine_config config = config_for(_i % 2, (lks_optimizer){0});
+    lks_engine_config config = config_for(_i % 2, (lks_optimizer){});
     lks_engine *engine = lks_fixture_engine(&f, &config);
-    double mean[2] = {0}, variance[2] = {0}, old = momentum < 0 ? 0.5 : momentum;
+    double mean[2] = {}, variance[2] = {}, old = momentum < 0 ? 0.5 : momentum;
     for (int step = 0; step < 2; step++) {
         const float *rows = f.rows + 3L * (f.row_count - 8 * (step + 1));
         for (int64_t i = 0; i < 8; i++)
@@ -177,7 +177,7 @@ START_TEST(dropout_keeps_its_share_and_the_mean)
     lks_net_initialise(&f.net, LKS_INIT_ZERO, 0);
     for (int i = 0; i < f.row_count * (WIDTH + 2); i++)
         f.rows[i] = 1;
-    lks_engine_config config = config_for(_i, (lks_optimizer){0});
+    lks_engine_config config = config_for(_i, (lks_optimizer){});
     lks_engine *engine = lks_fixture_engine(&f, &config);
     static int times_kept[WIDTH];
     for (int step = 0; step < 2; step++) {
@@ -190,7 +190,7 @@ START_TEST(dropout_keeps_its_share_and_the_mean)
             times_kept[i] = (step ? times_kept[i] : 0) + (input != 0);
         }
     }
-    double share[3] = {0};
+    double share[3] = {};
     for (int i = 0; i < WIDTH; i++)
         share[times_kept[i]] += 1.0 / WIDTH;
     ck_assert_double_eq_tol(share[2], 0.64, 0.012);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const lks_engine_config reference = {LKS_REFERENCE, LKS_FP64, 1, {.method = LKS_SGD}, NULL};
+static const lks_engine_config reference = {LKS_REFERENCE, LKS_FP64, 1, {.method = LKS_SGD}, nullptr};
 
 static double loss_at(lks_fixture *f, lks_engine *engine, int step, double *value, double shift)
 {

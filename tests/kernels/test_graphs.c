@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const lks_engine_config cpu = {LKS_CPU, LKS_FP32, 2, {.method = LKS_SGD}, NULL};
+static const lks_engine_config cpu = {LKS_CPU, LKS_FP32, 2, {.method = LKS_SGD}, nullptr};
 
 /* a and b are 2x3, and s is a set of 3x2 whose middle row is padding. */
 static const float event[] = {1, 2, 3, 4, 5, 6, 10, 20, 30, 40, 50, 60, -2, 3, NAN, 1e30F, -4, 0.5F, 1, 0, 1};
@@ -39,7 +39,7 @@ static const struct {
 
 static lks_net with_inputs(void)
 {
-    lks_net net = {0};
+    lks_net net = {};
     assert_ok(lks_net_add_input(&net, "a", (lks_shape){2, {2, 3}}, false, &err));
     assert_ok(lks_net_add_input(&net, "b", (lks_shape){2, {2, 3}}, false, &err));
     assert_ok(lks_net_add_input(&net, "s", (lks_shape){2, {3, 2}}, true, &err));
@@ -54,8 +54,8 @@ START_TEST(values)
     ck_assert_str_eq(lks_shape_format(f.net.node[0].shape).text, by_hand[_i].shape);
     for (int source = 0; source >= -3; source--)
         assert_ok(lks_net_add(&f.net, &lks_layer_reshape, (double[]){0, 0, 0, 1}, &(lks_sources){1, {source}}, &err));
-    assert_ok(lks_net_add(&f.net, &lks_layer_concat, (double[]){0}, &(lks_sources){4, {1, 2, 3, 4}}, &err));
-    assert_ok(lks_plan_create(&f.net, &(lks_plan_config){0}, &f.plan, &err));
+    assert_ok(lks_net_add(&f.net, &lks_layer_concat, (double[]){}, &(lks_sources){4, {1, 2, 3, 4}}, &err));
+    assert_ok(lks_plan_create(&f.net, &(lks_plan_config){}, &f.plan, &err));
     lks_engine *engine = lks_fixture_engine(&f, &cpu);
     float outputs[30];
     assert_ok(engine->infer(engine, (lks_rows){event, 1, false}, outputs, &err));
@@ -118,7 +118,7 @@ START_TEST(padding_changes_no_weight_or_statistic)
     lks_case sample = lks_case_at(_i);
     lks_fixture f[2] = {lks_fixture_create(&sample), lks_fixture_create(&sample)};
     repad(&f[1]);
-    double loss[2] = {0};
+    double loss[2] = {};
     for (int n = 0; n < 2; n++) {
         lks_engine *engine = lks_fixture_engine(&f[n], &cpu);
         for (int step = 0; step < 3; step++)

@@ -24,7 +24,7 @@ static void check_each_set(const lks_case *sample, int threads, lks_optimizer op
     ck_assert(force(sets[0]));
     for (int s = 0; s < LKS_COUNT(sets); s++) {
         if (force(sets[s]))
-            lks_assert_parity(sample, &(lks_engine_config){LKS_CPU, LKS_FP32, threads, optimizer, NULL}, 2e-5);
+            lks_assert_parity(sample, &(lks_engine_config){LKS_CPU, LKS_FP32, threads, optimizer, nullptr}, 2e-5);
     }
     unsetenv("LOCKSTEP_SIMD");
 }
@@ -34,7 +34,7 @@ START_TEST(listed_nets)
     lks_case sample = lks_case_at(_i);
     check_each_set(&sample, 1, momentum);
     check_each_set(&sample, 3, momentum);
-    lks_assert_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP64, 2, momentum, NULL}, 1e-7);
+    lks_assert_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP64, 2, momentum, nullptr}, 1e-7);
 }
 END_TEST
 
@@ -53,7 +53,7 @@ START_TEST(tiled_batches)
     lks_kernels kernels;
     assert_ok(lks_cpu_kernels(LKS_FP32, &kernels, &err));
     kernels.cache_size = 1;
-    lks_assert_kernel_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP32, 1 + _i % 2, momentum, NULL}, &kernels,
+    lks_assert_kernel_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP32, 1 + _i % 2, momentum, nullptr}, &kernels,
                              2e-5);
 }
 END_TEST
@@ -116,7 +116,7 @@ START_TEST(bf16_products)
     assert_ok(lks_cpu_kernels(LKS_BF16, &kernels, &err));
     kernels.cache_size = _i % 2 ? 1 : INT32_MAX;
     for (int threads = 1; threads <= 2; threads++)
-        lks_assert_kernel_parity(&samples[_i / 2], &(lks_engine_config){LKS_CPU, LKS_BF16, threads, momentum, NULL},
+        lks_assert_kernel_parity(&samples[_i / 2], &(lks_engine_config){LKS_CPU, LKS_BF16, threads, momentum, nullptr},
                                  &kernels, kernels.precision == LKS_BF16 ? 2.0 / 256 : 2e-5);
 }
 END_TEST

@@ -100,7 +100,7 @@ static double evaluated(int ranks, const char *flags, const char *key)
     assert_exits(result, 0, "loss");
     ck_assert(!strstr(result.out, "accuracy"));
     const char *figure = strstr(result.out, key);
-    return figure ? strtod(figure + strlen(key), NULL) : NAN;
+    return figure ? strtod(figure + strlen(key), nullptr) : NAN;
 }
 
 static double area_by_pairs(const float *scores, const float *labels)

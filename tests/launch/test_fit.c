@@ -211,7 +211,7 @@ static void all_gather(lks_reducer *self, const void *mine, size_t bytes, void *
     for (int r = 0; r < self->ranks; r++)
         memcpy((char *)all + (size_t)r * bytes, offered[r], bytes);
     pthread_barrier_wait(&barrier);
-    offered[self->rank] = NULL;
+    offered[self->rank] = nullptr;
 }
 
 static void sum(lks_reducer *self, double *values, int64_t count)
@@ -245,20 +245,20 @@ static void *fit_share(void *argument)
 {
     rank *self = argument;
     self->status = lks_fit_transforms(&self->model, replay_share, &self->reducer, &self->reducer, &self->err);
-    return NULL;
+    return nullptr;
 }
 
 static void fit_on_ranks(const char *transforms, rank *ranks, int count)
 {
     pthread_t threads[MOST_RANKS];
-    pthread_barrier_init(&barrier, NULL, (unsigned)count);
+    pthread_barrier_init(&barrier, nullptr, (unsigned)count);
     for (int r = 0; r < count; r++) {
         ranks[r] =
             (rank){{r, count, .sum = sum, .all_gather = all_gather, .agree = agree}, .model = booked(transforms)};
-        ck_assert_int_eq(pthread_create(&threads[r], NULL, fit_share, &ranks[r]), 0);
+        ck_assert_int_eq(pthread_create(&threads[r], nullptr, fit_share, &ranks[r]), 0);
     }
     for (int r = 0; r < count; r++)
-        pthread_join(threads[r], NULL);
+        pthread_join(threads[r], nullptr);
     pthread_barrier_destroy(&barrier);
 }
 
@@ -302,7 +302,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, make_rows, NULL);
+    tcase_add_checked_fixture(tests, make_rows, nullptr);
     tcase_add_test(tests, normalise_spans_minus_one_to_one);
     tcase_add_test(tests, standardise_gives_mean_zero_and_variance_one);
     tcase_add_test(tests, decorrelate_is_the_symmetric_inverse_root);

@@ -173,7 +173,7 @@ END_TEST
 /* Saves follow each other without a pause, so most kills come during one. */
 START_TEST(a_run_whose_ranks_are_killed_at_random_is_the_same_run)
 {
-    int wanted = getenv("KILLS") ? (int)strtol(getenv("KILLS"), NULL, 10) : 6, kills = 0, resumes = 0;
+    int wanted = getenv("KILLS") ? (int)strtol(getenv("KILLS"), nullptr, 10) : 6, kills = 0, resumes = 0;
     char line[600];
     snprintf(line, sizeof line,
              "$MPIRUN -n 2 lockstep " NET "BatchSize=4,MaxEpochs=%d,ConvergenceSteps=1e6|LearningRate=1e-4,BatchSize=6,"
@@ -194,7 +194,7 @@ START_TEST(a_run_whose_ranks_are_killed_at_random_is_the_same_run)
         status = result.status;
         ck_assert_msg(status == 0 || status == 128 + SIGKILL, "status %d:\n%.3000s", status, result.out);
         kills += status != 0;
-        resumes += strstr(result.out, "Resuming") != NULL;
+        resumes += strstr(result.out, "Resuming") != nullptr;
     }
     printf("%d kills, %d resumes\n", kills, resumes);
     ck_assert_int_gt(kills, 0);

@@ -15,7 +15,7 @@ enum { JETS = 300, SLOTS = 6, FEATURES = 2 };
 
 static void write_array(hid_t file, const char *name, hid_t type, const void *values, int axes, const hsize_t *sizes)
 {
-    hid_t space = H5Screate_simple(axes, sizes, NULL);
+    hid_t space = H5Screate_simple(axes, sizes, nullptr);
     hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     ck_assert(H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
     H5Dclose(set);

@@ -44,10 +44,10 @@ START_TEST(the_history_is_that_of_the_formulas)
                  0, "Best validation loss");
     lks_test_history history = lks_test_read_history("run");
     ck_assert_int_eq(history.count, 8);
-    double p[3] = {0}, velocity[3] = {0};
+    double p[3] = {}, velocity[3] = {};
     int clipped = 0;
     for (int t = 1; t <= 8; t++) {
-        double g[3] = {0}, loss = line_loss(p, 0, 50, g), length = hypot(hypot(g[0], g[1]), g[2]);
+        double g[3] = {}, loss = line_loss(p, 0, 50, g), length = hypot(hypot(g[0], g[1]), g[2]);
         double rate = t <= 2 ? 0.1 * t : 0.1 * (1 + cos(M_PI * (t - 3) / 6));
         clipped += length > 0.4;
         for (int k = 0; k < 3; k++) {
@@ -56,7 +56,7 @@ START_TEST(the_history_is_that_of_the_formulas)
         }
         double penalty = 0.01 * (p[0] * p[0] + p[1] * p[1]);
         ck_assert_double_eq_tol(history.row[t - 1].train_loss, loss + penalty, 1e-12);
-        ck_assert_double_eq_tol(history.row[t - 1].val_loss, line_loss(p, 50, 20, NULL) + penalty, 1e-12);
+        ck_assert_double_eq_tol(history.row[t - 1].val_loss, line_loss(p, 50, 20, nullptr) + penalty, 1e-12);
     }
     ck_assert(clipped > 0 && clipped < 8);
 }

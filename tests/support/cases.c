@@ -163,12 +163,12 @@ lks_fixture lks_fixture_create(const lks_case *sample)
 {
     dice d = {(uint64_t)sample->batch, 0};
     lks_fixture f = {.net = {.input = sample->input}, .row_count = 2 * sample->batch + sample->batch / 2};
-    double dropout[LKS_CASE_LAYERS] = {0};
+    double dropout[LKS_CASE_LAYERS] = {};
     for (const lks_input *in = sample->named; in < sample->named + LKS_COUNT(sample->named) && *in->name; in++)
         assert_ok(lks_net_add_input(&f.net, in->name, in->shape, in->masked, &err));
     for (int i = 0; i < LKS_CASE_LAYERS && sample->layers[i].layer; i++) {
         assert_ok(lks_net_add(&f.net, sample->layers[i].layer, sample->layers[i].attr,
-                              sample->layers[i].from.count ? &sample->layers[i].from : NULL, &err));
+                              sample->layers[i].from.count ? &sample->layers[i].from : nullptr, &err));
         dropout[i] = sample->layers[i].dropout;
     }
     if (sample->tied)

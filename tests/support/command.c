@@ -13,11 +13,8 @@
 static char scratch[PATH_MAX];
 static char *last_out, *last_err;
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *position)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)facts;
-    (void)kind;
-    (void)position;
     return remove(path);
 }
 
@@ -102,7 +99,7 @@ lks_test_result lks_test_lockstep(int ranks, const char *format, ...)
 
 char *lks_test_read_text(const char *path)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     assert_ok(lks_file_read(path, 1 << 30, &text, &size, &err));
     return text;

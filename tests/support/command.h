@@ -1,7 +1,6 @@
 /* Runs the program as a user does, in a scratch folder. Each call fails the test if it cannot do its job. */
 #ifndef LKS_TESTS_COMMAND_H
 #define LKS_TESTS_COMMAND_H
-#include <stdbool.h>
 
 /* Makes an empty folder the working directory until the test ends. The build folder leads PATH, so commands can say
  * `lockstep`, and $MPIRUN starts any number of ranks on this machine. */

@@ -31,27 +31,26 @@ lks_status lks_test_book(const char *text, lks_shape data_shape, lks_options *op
     return lks_options_build(options, data_shape, model, err);
 }
 
-static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_error *err)
+static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_error *)
 {
     const lks_rows *rows = source;
-    (void)err;
     visit(visitor, rows->values, rows->count);
     return LKS_OK;
 }
 
 lks_status lks_test_fit(lks_model *model, const float *rows, int64_t count, lks_error *err)
 {
-    return lks_fit_transforms(model, replay, &(lks_rows){.values = rows, .count = count}, NULL, err);
+    return lks_fit_transforms(model, replay, &(lks_rows){.values = rows, .count = count}, nullptr, err);
 }
 
 float *lks_test_scores(const lks_model *model, lks_architecture architecture, const float *inputs, int64_t count)
 {
     size_t bytes = (size_t)(count * model->variables.count) * sizeof(float);
     float *rows = malloc(bytes), *scores = calloc((size_t)(count * lks_model_outputs(model)), sizeof *scores);
-    ck_assert(rows != NULL && scores != NULL);
+    ck_assert(rows != nullptr && scores != nullptr);
     lks_model_prepare(model, memcpy(rows, inputs, bytes), count, false);
-    lks_plan *plan = NULL;
-    lks_engine *engine = NULL;
+    lks_plan *plan = nullptr;
+    lks_engine *engine = nullptr;
     lks_plan_config config = {.infer_rows = 24, .batch_size = 1, .task = model->task, .loss = model->loss};
     assert_ok(lks_plan_create(&model->net, &config, &plan, &err));
     assert_ok(lks_engine_create(plan, &(lks_engine_config){.architecture = architecture, .threads = 1}, &engine, &err));

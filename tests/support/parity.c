@@ -92,7 +92,7 @@ static void compare_space(const trial *t, const char *what, lks_space space)
 
 void lks_assert_parity(const lks_case *sample, const lks_engine_config *config, double tolerance)
 {
-    lks_assert_kernel_parity(sample, config, NULL, tolerance);
+    lks_assert_kernel_parity(sample, config, nullptr, tolerance);
 }
 
 void lks_assert_kernel_parity(const lks_case *sample, const lks_engine_config *config, const lks_kernels *kernels,
@@ -100,7 +100,7 @@ void lks_assert_kernel_parity(const lks_case *sample, const lks_engine_config *c
 {
     trial t = {sample, lks_fixture_create(sample), .tolerance = tolerance};
     t.engine[0] =
-        lks_fixture_engine(&t.fixture, &(lks_engine_config){LKS_REFERENCE, LKS_FP64, 1, config->optimizer, NULL});
+        lks_fixture_engine(&t.fixture, &(lks_engine_config){LKS_REFERENCE, LKS_FP64, 1, config->optimizer, nullptr});
     assert_ok(kernels ? lks_host_engine_create(t.fixture.plan, config, kernels, &t.engine[1], &err)
                       : lks_engine_create(t.fixture.plan, config, &t.engine[1], &err));
     assert_ok(lks_engine_load(t.engine[1], &t.fixture.net, &err));

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
-    (void)argc;
     Suite *suite = suite_create(basename(argv[0]));
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 300);

@@ -44,7 +44,7 @@ float lks_test_weight(int event)
 
 static void write_dataset(hid_t file, const char *name, hid_t type, const float *values, int rows, int columns)
 {
-    hid_t space = H5Screate_simple(columns ? 2 : 1, (hsize_t[]){(hsize_t)rows, (hsize_t)columns}, NULL);
+    hid_t space = H5Screate_simple(columns ? 2 : 1, (hsize_t[]){(hsize_t)rows, (hsize_t)columns}, nullptr);
     hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     ck_assert(H5Dwrite(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
     H5Dclose(set);
@@ -101,7 +101,7 @@ static char *read_result(const char *run, const char *name)
 lks_test_history lks_test_read_history(const char *run)
 {
     static const char header[] = "phase,epoch,train_loss,val_loss,events_per_s,learning_rate,";
-    lks_test_history history = {0};
+    lks_test_history history = {};
     char *text = read_result(run, "history.csv");
     ck_assert(strncmp(text, header, strlen(header)) == 0);
     for (char *at = strchr(text, '\n'); at && at[1]; history.count++) {
@@ -162,7 +162,8 @@ int lks_test_start(const char *format, ...)
     va_end(args);
     lks_test_write_text("log", "");
     pid_t process;
-    ck_assert_int_eq(posix_spawnp(&process, "sh", NULL, NULL, (char *[]){"sh", "-c", command, NULL}, environ), 0);
+    ck_assert_int_eq(posix_spawnp(&process, "sh", nullptr, nullptr, (char *[]){"sh", "-c", command, nullptr}, environ),
+                     0);
     return process;
 }
 
@@ -170,7 +171,7 @@ void lks_test_await_log(const char *words)
 {
     for (int look = 0;; look++) {
         char *log = lks_test_read_text("log");
-        bool found = strstr(log, words) != NULL;
+        bool found = strstr(log, words) != nullptr;
         ck_assert_msg(found || look < 20000, "no \"%s\" in the log:\n%.3000s", words, log);
         free(log);
         if (found)
@@ -187,7 +188,7 @@ static bool is_rank(int process, int rank)
     int length = snprintf(entry, sizeof entry, "OMPI_COMM_WORLD_RANK=%d", rank);
     if (lks_file_read(path, 1 << 24, &environment, &size, &(lks_error){""}) != LKS_OK)
         return false;
-    bool found = memmem(environment, size, entry, (size_t)length + 1) != NULL;
+    bool found = memmem(environment, size, entry, (size_t)length + 1) != nullptr;
     free(environment);
     return found;
 }

@@ -47,7 +47,7 @@ template <int V> LKS_DEVICE void finish(const lks_tile_op &op, int row, int colu
 /* Rows are far apart and seldom cached, so each thread starts several loads before its first store. */
 LKS_DEVICE void gather(const lks_tile_op &op, tile events, const lks_queue &queue)
 {
-    enum { AHEAD = 4 };
+    constexpr int AHEAD = 4;
     const int inputs = (int)(op.positions.value * op.width.value), count = events.count * (int)op.items.value;
     const int32_t *picks = queue.picks;
     const float *rows = queue.rows;
@@ -194,7 +194,7 @@ template <int V> LKS_DEVICE void run_map(const lks_tile_op &op, tile events)
 {
 #define MAP_CASE(name, inputs, outputs)                                                                                \
     case LKS_MAP_##name:                                                                                               \
-        return map < (inputs) + (outputs) <= MOST_QUAD_OPERANDS ? V : 1, LKS_MAP_##name, inputs, outputs > (op, events);
+        return map<(inputs) + (outputs) <= MOST_QUAD_OPERANDS ? V : 1, LKS_MAP_##name, inputs, outputs>(op, events);
     switch (op.map) {
         LKS_MAPS(MAP_CASE)
     default:

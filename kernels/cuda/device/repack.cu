@@ -1,7 +1,7 @@
 /* The start of a step: the cursor moves on, and weights are copied into the layouts that their readers need. */
 #include "kernels/cuda/device/common.cuh"
 
-enum { THREADS = 256 };
+constexpr int THREADS = 256;
 
 static __global__ void enqueue_kernel(lks_cursor *cursor, lks_queue queue)
 {

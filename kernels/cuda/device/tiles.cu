@@ -8,7 +8,7 @@ enum { MOST_SHARED_BYTES = LKS_TILE_THREADS * LKS_WIDEST_BAND * sizeof(pack<4>) 
 /* Starts a copy that holds no register. One held across an operation is spilled, which waits for the load. */
 LKS_DEVICE void fetch(lks_tile_op *to, const lks_tile_op *from)
 {
-    enum { PIECE = alignof(lks_tile_op) };
+    constexpr int PIECE = alignof(lks_tile_op);
     static_assert(sizeof *to <= PIECE * LKS_TILE_THREADS, "a block reads an operation in one go");
     const unsigned at = threadIdx.x * PIECE;
     if (at < sizeof *to)

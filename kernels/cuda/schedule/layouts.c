@@ -29,7 +29,7 @@ lks_stage lks_repack_stage(lks_scheduler *s, lks_patches *patches, lks_lane lane
                        .patches =
                            lks_device_upload(s->device, patches->at, (size_t)patches->count * sizeof(lks_patch))};
     free(patches->at);
-    *patches = (lks_patches){0};
+    *patches = (lks_patches){};
     return stage;
 }
 

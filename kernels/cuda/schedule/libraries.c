@@ -106,7 +106,7 @@ static bool add_convolution(lks_scheduler *s, const lks_op *op)
     lks_stage stage = {.kind = LKS_STAGE_CONVOLUTION, .lane = lane_of(op)};
     if (!is_packed(v.x) || !is_packed(v.y) || !lks_dnn_plan(&replica->dnn, &convolution, &stage.convolution))
         return false;
-    lks_matrix filters = {NULL, v.w->positions};
+    lks_matrix filters = {nullptr, v.w->positions};
     if (sums_events(op))
         filters.values = lks_device_allocate(s->device, (size_t)(filters.stride * v.w->width) * sizeof(float));
     else
@@ -115,7 +115,7 @@ static bool add_convolution(lks_scheduler *s, const lks_op *op)
                  lks_matrix_of(replica, v.y).values);
     add_call(s, op, &stage);
     if (sums_events(op)) {
-        lks_patches patches = {0};
+        lks_patches patches = {};
         lks_add_patches(s->device, &patches,
                         (lks_patch){filters, lks_matrix_of(replica, v.w), v.w->width, v.w->positions, true});
         lks_stage back = lks_repack_stage(s, &patches, stage.lane);

@@ -103,7 +103,7 @@ static void add_blocks(lks_scheduler *s, block_list *blocks, const lks_op *op, c
         block.weights = target(s, &op->out[0], part);
         for (block.row = 0; block.row < lks_max(rows, 1); block.row += 4 * (int32_t)c.down) {
             block.rows = (int32_t)lks_min(4 * c.down, rows - block.row);
-            block.bias = block.row == 0 ? target(s, &op->out[1], part).values : NULL;
+            block.bias = block.row == 0 ? target(s, &op->out[1], part).values : nullptr;
             for (block.column = 0; block.column < columns; block.column += 4 * (int32_t)c.across) {
                 block.columns = (int32_t)lks_min(4 * c.across, columns - block.column);
                 LKS_PUSH(s->device, *blocks, block);
@@ -141,7 +141,7 @@ void lks_close_outers(lks_scheduler *s, lks_lane lane)
         total += visits(s, &s->outers.at[i]);
     int64_t rows_a_thread = lks_max(lks_div_up(total, threads), FEWEST_ROWS_A_THREAD);
     reserve_extras(s, rows_a_thread);
-    block_list blocks = {0};
+    block_list blocks = {};
     for (const lks_op *op = s->outers.at; op < s->outers.at + s->outers.count; op++)
         add_blocks(s, &blocks, op, choose_cut(s, op, rows_a_thread));
     size_t bytes = (size_t)blocks.count * sizeof(lks_outer_block);

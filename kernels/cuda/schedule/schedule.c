@@ -24,7 +24,7 @@ static void add_norm(lks_scheduler *s, const lks_op *op)
     job->parts = (int32_t)lks_min(lks_div_up(rows, LKS_NORM_THREADS / job->lanes * NORM_ROWS_A_THREAD),
                                   lks_div_up(2 * (int64_t)s->processors, groups));
     job->partial = lks_device_allocate(s->device, (size_t)((job->parts + 1) * 2 * width + 1) * sizeof(double));
-    job->sums = job->partial ? job->partial + 2 * width * job->parts : NULL;
+    job->sums = job->partial ? job->partial + 2 * width * job->parts : nullptr;
     job->arrivals = lks_device_allocate(s->device, (size_t)groups * sizeof(unsigned));
 
     lks_close_run(s);

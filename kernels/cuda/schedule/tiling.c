@@ -23,7 +23,7 @@ static const lks_tile_kind tile_kinds[] = {
     [LKS_OP_UNPACK] = LKS_TILE_UNPACK,
     [LKS_OP_LOSS] = LKS_TILE_LOSS,
 };
-_Static_assert(LKS_COUNT(tile_kinds) == LKS_OP_OUTER, "each row-local operation needs a kind of tile");
+static_assert(LKS_COUNT(tile_kinds) == LKS_OP_OUTER, "each row-local operation needs a kind of tile");
 
 lks_divisor lks_divisor_of(int64_t value)
 {

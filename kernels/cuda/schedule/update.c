@@ -17,14 +17,14 @@ static int32_t lanes_for(int32_t extras)
 static lks_stage update_stage(lks_scheduler *s, int first, int last, bool collect, bool apply)
 {
     const lks_gpu_replica *replica = s->replica;
-    LKS_LIST(lks_chunk) chunks = {0};
+    LKS_LIST(lks_chunk) chunks = {};
     for (int index = first; index < last && lks_device_ok(s->device); index++) {
         const lks_span *span = &replica->plan->span[index];
-        lks_extras extras = collect ? s->extras[index] : (lks_extras){NULL, 0};
+        lks_extras extras = collect ? s->extras[index] : (lks_extras){nullptr, 0};
         int32_t lanes = lanes_for(extras.count);
         for (int64_t at = 0; at < span->count && (apply || extras.count > 0); at += 4 * (int64_t)lanes)
             LKS_PUSH(s->device, chunks,
-                     (lks_chunk){span->offset + at, extras.values ? extras.values + at : NULL, span->count,
+                     (lks_chunk){span->offset + at, extras.values ? extras.values + at : nullptr, span->count,
                                  extras.count, (int32_t)lks_min(lanes, (span->count - at) / 4), lanes, span->pace});
     }
     lks_update_job job = {.chunks = lks_device_upload(s->device, chunks.at, (size_t)chunks.count * sizeof(lks_chunk)),

@@ -276,8 +276,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     require(capturing.empty() || (event->last && event->last->captured), "a capture may wait only for its own work");
     if (!capturing.empty() && !is_capturing(stream))
         join_capture(stream);
-    append(
-        stream, [] {}, event->last);
+    append(stream, [] {}, event->last);
     return cudaSuccess;
 }
 

@@ -20,7 +20,8 @@ class Lockstep(CMakePackage, CudaPackage):
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
-    depends_on("cmake@3.22:", type="build")
+    depends_on("cmake@4.4:", type="build")
+    requires("%gcc@16:", "%clang@22:", policy="one_of", msg="lockstep is written in C23")
     depends_on("pkgconfig", type="build")
     depends_on("random123", type="build")
     depends_on("py-onnx", type="build")
