@@ -85,7 +85,18 @@ LKS_FN void lks_store_some(float *to, lks_num value, int64_t count)
 #if LKS_LANES == 16
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 #elif LKS_LANES == 8
-    _mm256_maskstore_ps(to, (__m256i)(lks_lane_numbers() < (int32_t)count), value);
+    /* In pieces, since AMD's masked store takes tens of cycles. */
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(to, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+    }
+    if (count & 2) {
+        memcpy(to + (count & 4), &rest, 2 * sizeof *to);
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1)
+        to[count - 1] = rest[0];
 #else
     to[0] = value[0];
     if (count > 1)
