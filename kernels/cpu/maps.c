@@ -9,6 +9,24 @@ typedef struct {
     int64_t rows, width;
 } operands;
 
+enum { SIDE_BY_SIDE = 4 };
+
+/* An activation is one long chain of operations, so several are interleaved. Returns how many values are done. */
+LKS_FN int64_t activate_side_by_side(lks_activation activation, const float *from, float *to, int64_t width)
+{
+    int64_t done = 0;
+    for (; done + (int64_t)SIDE_BY_SIDE * LKS_LANES <= width; done += (int64_t)SIDE_BY_SIDE * LKS_LANES) {
+        lks_num values[SIDE_BY_SIDE];
+        LKS_UNROLLED
+        for (int64_t i = 0; i < SIDE_BY_SIDE; i++)
+            values[i] = lks_activate(activation, lks_load(from + done + i * LKS_LANES));
+        LKS_UNROLLED
+        for (int64_t i = 0; i < SIDE_BY_SIDE; i++)
+            lks_store(to + done + i * LKS_LANES, values[i]);
+    }
+    return done;
+}
+
 LKS_FN void map_rows(lks_map map, int inputs, int outputs, lks_activation activation, operands o)
 {
     const float *from[LKS_OP_INPUTS];
@@ -26,7 +44,8 @@ LKS_FN void map_rows(lks_map map, int inputs, int outputs, lks_activation activa
     }
     int64_t rows = tight ? 1 : o.rows, width = tight ? o.rows * o.width : o.width;
     for (int64_t row = 0; row < rows; row++) {
-        for (int64_t c = 0; c < width; c += LKS_LANES) {
+        int64_t c = map == LKS_MAP_ACTIVATE ? activate_side_by_side(activation, from[0], to[0], width) : 0;
+        for (; c < width; c += LKS_LANES) {
             lks_num in[LKS_OP_INPUTS], out[LKS_OP_OUTPUTS];
             LKS_UNROLLED
             for (int i = 0; i < inputs; i++)
@@ -55,6 +74,8 @@ LKS_FN void map_by_activation(lks_map map, int inputs, int outputs, lks_activati
         map_rows(map, inputs, outputs, LKS_RELU, o);
     else if (activation == LKS_TANH)
         map_rows(map, inputs, outputs, LKS_TANH, o);
+    else if (activation == LKS_SIGMOID && map == LKS_MAP_ACTIVATE)
+        map_rows(map, inputs, outputs, LKS_SIGMOID, o);
     else
         map_rows(map, inputs, outputs, activation, o);
 }

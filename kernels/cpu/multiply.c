@@ -31,6 +31,7 @@ LKS_FN lks_product some_columns(lks_product p, int64_t first, int64_t last)
 static void run_panels(const lks_product *p, float *packing)
 {
     int64_t vectors = lks_div_up(p->columns, LKS_LANES), count = lks_div_up(vectors, LKS_PANEL_VECTORS);
+    bool finished = true;
     for (int64_t n = 0, first = 0, last; n < count; n++, first = last) {
         last = lks_min(p->columns, LKS_LANES * cut(vectors, n + 1, count));
         lks_product panel = some_columns(*p, first, last);
@@ -45,8 +46,10 @@ static void run_panels(const lks_product *p, float *packing)
             ahead = ahead && p->b_transposed ? panel.b.values + panel.columns * p->b.stride - packing : 0;
             panel.b = packed;
         }
-        lks_run_tiles(&panel, ahead);
+        finished = lks_run_tiles(&panel, ahead);
     }
+    if (!finished)
+        lks_finish_rows(p->activation, p->slope, p->c, p->rows, p->columns);
 }
 
 static void run_blocks(lks_product *p, float *scratch)

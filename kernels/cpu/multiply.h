@@ -53,8 +53,8 @@ LKS_FN lks_product lks_product_rows(lks_product p, int64_t first, int64_t last)
 void lks_multiply(const lks_product *product, float *scratch);
 
 /* The micro-kernel, for one panel: `b` is not transposed, and a_depth has a table. While it works it fetches what lies
- * `ahead` values past `b`. */
-void lks_run_tiles(const lks_product *panel, int64_t ahead);
+ * `ahead` values past `b`. Returns false if it has left the activation or slope undone. */
+bool lks_run_tiles(const lks_product *panel, int64_t ahead);
 
 /* For a product of a few columns, no deeper than LKS_MAX_DEPTH. */
 bool lks_narrow_wins(const lks_product *p);

@@ -112,7 +112,7 @@ typedef bool tile_kernel(const lks_product *p, int64_t first, int64_t count, int
 SHAPES(DEFINE)
 static tile_kernel *const kernels[] = {SHAPES(NAME)};
 
-void lks_run_tiles(const lks_product *panel, int64_t ahead)
+bool lks_run_tiles(const lks_product *panel, int64_t ahead)
 {
     /* Tiles of nearly equal height, since a low one would wait on its own sums. */
     int vectors = (int)lks_div_up(panel->columns, LKS_LANES);
@@ -122,6 +122,5 @@ void lks_run_tiles(const lks_product *panel, int64_t ahead)
     bool finished = kernel[0](panel, 0, tall, ahead);
     if (tall < count)
         kernel[-1](panel, tall * height, count - tall, ahead ? ahead + tall * LKS_LINE : 0);
-    if (!finished)
-        lks_finish_rows(panel->activation, panel->slope, panel->c, panel->rows, panel->columns);
+    return finished;
 }
