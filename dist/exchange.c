@@ -155,7 +155,6 @@ static void start_bucket(lks_exchange *x, int64_t index)
         MPI_Iallreduce(x->own + at, x->received + at, (int)bucket.count, type, MPI_SUM, dist->first_stage, &request[0]);
     }
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static bool has_arrived(lks_exchange *x, int64_t index)
 {
@@ -180,3 +179,4 @@ bool lks_exchange_advance(lks_exchange *x, int64_t ready)
     x->started = x->turned = x->finished = 0;
     return true;
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

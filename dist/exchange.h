@@ -20,10 +20,10 @@ typedef struct lks_exchange lks_exchange;
 /* The caller keeps both buffers of `values` reals. NULL if memory runs out. */
 lks_exchange *lks_exchange_create(lks_dist *dist, const void *own, void *received, int64_t values,
                                   lks_precision precision);
-void lks_exchange_destroy(lks_exchange *exchange);
-void lks_exchange_forget_rounding(lks_exchange *exchange);
+void lks_exchange_destroy(lks_exchange *x);
+void lks_exchange_forget_rounding(lks_exchange *x);
 /* Sends the first `ready` buckets on their way and moves the earlier ones along, without waiting. Returns true once
  * the whole gradient has arrived, and then starts afresh. */
-bool lks_exchange_advance(lks_exchange *exchange, int64_t ready);
+bool lks_exchange_advance(lks_exchange *x, int64_t ready);
 
 #endif

@@ -40,7 +40,7 @@ static lks_status load(const char *name, void **function, lks_error *err)
 lks_status lks_gpu_engine_create(const lks_plan *plan, const lks_engine_config *config, lks_engine **out,
                                  lks_error *err)
 {
-    typeof(lks_cuda_engine_create) *create = nullptr;
+    typeof(&lks_cuda_engine_create) create = nullptr;
     lks_status status = config->precision == LKS_FP64
                             ? lks_fail(err, LKS_ERR_INPUT, "Precision=FP64 needs Architecture=CPU")
                             : load("lks_cuda_engine_create", (void **)&create, err);
@@ -55,7 +55,7 @@ lks_status lks_gpu_engine_create(const lks_plan *plan, const lks_engine_config *
 
 void lks_gpu_describe(int local_rank, char *text, size_t size)
 {
-    typeof(lks_cuda_describe) *describe = nullptr;
+    typeof(&lks_cuda_describe) describe = nullptr;
     lks_error err;
     if (load("lks_cuda_describe", (void **)&describe, &err) != LKS_OK ||
         describe(local_rank, text, size, &err) != LKS_OK)

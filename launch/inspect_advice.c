@@ -104,7 +104,7 @@ static void write_selectors(const columns *all, char role, FILE *out)
             continue;
         fprintf(out, "%s%s", ftell(out) > 0 ? "," : "", c->field->selector);
         if (next - c < c->field->column_count)
-            fprintf(out, "[:,%lld:%lld]", (long long)c->index, (long long)(c->index + (next - c)));
+            fprintf(out, "[:,%lld:%lld]", (long long)c->index, (long long)c->index + (next - c));
     }
 }
 

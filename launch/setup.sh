@@ -21,7 +21,7 @@ for set in "$@"; do
     fuzz) packages+=(clang-22 libclang-rt-22-dev libomp-22-dev) ;;
     arm) packages+=(clang-22 libomp-22-dev binutils-aarch64-linux-gnu libgcc-12-dev-arm64-cross libc6-dev-arm64-cross qemu-user) ;;
     # These add system services, so only a machine that is meant for the project's own checks gets them.
-    checks) packages+=(clang-format-22 clang-tidy-22 libomp-22-dev shellcheck git python3-venv munge slurmd slurmctld slurm-client) ;;
+    checks) packages+=(clang-format-22 clang-tidy-22 libomp-22-dev shellcheck git jq python3-venv munge slurmd slurmctld slurm-client) ;;
     *)
         echo "usage: $0 [build] [quickstart] [package] [tests] [fuzz] [checks] [arm]" >&2
         exit 2

@@ -43,7 +43,9 @@ static bool is_new(printer *p, int kind, const void *bytes, size_t size, int *nu
     if (!found)
         lks_scope_check(&p->scope, lks_out_of_memory(p->scope.err));
     *number = found ? (*found)->number : 0;
-    return *number == p->defined && ++p->defined;
+    bool is_new = *number == p->defined;
+    p->defined += is_new;
+    return is_new;
 }
 
 static char *print_float(float value, char *to)

@@ -109,11 +109,11 @@ lks_status lks_store_visit(lks_store *store, bool changes, lks_block_visitor vis
     lks_status status = store->values ? LKS_OK : lks_store_create(&copy, block_rows, store->width, nullptr, err);
     for (int64_t first = 0; status == LKS_OK && first < store->rows; first += block_rows) {
         int64_t count = lks_min(block_rows, store->rows - first);
-        if (copy.values)
+        if (!store->values)
             status = lks_store_read(store, first, count, copy.values, err);
         if (status == LKS_OK)
             status =
-                visit(context, copy.values ? copy.values : store->values + first * store->width, first, count, err);
+                visit(context, store->values ? store->values + first * store->width : copy.values, first, count, err);
         if (status == LKS_OK && copy.values && changes)
             status = lks_store_write(store, first, count, copy.values, err);
     }

@@ -220,7 +220,7 @@ static lks_status pick(lks_term *term, const char *column, lks_pool *pool, lks_e
     if (*column) {
         lks_names names = term->names_columns ? term->names : (lks_names){};
         int64_t place = find_name(names, column);
-        if (place < 0)
+        if (!names.item || place < 0)
             return no_such(term->path, "column", column, names, err);
         if (find_name((lks_names){names.item + place + 1, names.count - place - 1}, column) >= 0)
             return lks_fail(err, LKS_ERR_INPUT, "%s has two columns named %s; take one by a slice", term->path, column);

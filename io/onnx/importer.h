@@ -59,7 +59,7 @@ typedef struct {
 } lks_integers;
 
 /* From the attribute, or else the constant operand; NULL and -1 name none. */
-lks_integers lks_integer_list(lks_importer *im, const char *attribute, int operand);
+lks_integers lks_integer_list(lks_importer *im, const char *attribute, int index);
 /* Counted from the front. */
 int lks_axis_in(lks_importer *im, int64_t axis, int rank);
 /* One bit for each. */

@@ -54,8 +54,9 @@ static int find_shards(const char *folder, int64_t first, bool remove)
             strtoll(entry->d_name + strlen("shard-"), nullptr, 10) < first)
             continue;
         count++;
-        if (remove)
-            unlinkat(dirfd(listing), entry->d_name, 0);
+        int inside = dirfd(listing);
+        if (remove && inside >= 0)
+            unlinkat(inside, entry->d_name, 0);
     }
     closedir(listing);
     return count;

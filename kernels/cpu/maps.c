@@ -29,8 +29,8 @@ LKS_FN int64_t activate_side_by_side(lks_activation activation, const float *fro
 
 LKS_FN void map_rows(lks_map map, int inputs, int outputs, lks_activation activation, operands o)
 {
-    const float *from[LKS_OP_INPUTS];
-    float *to[LKS_OP_OUTPUTS];
+    const float *from[LKS_OP_INPUTS] = {};
+    float *to[LKS_OP_OUTPUTS] = {};
     bool tight = true;
     LKS_UNROLLED
     for (int i = 0; i < inputs; i++) {

@@ -15,7 +15,7 @@ LKS_FN void copy_values(const float *from, float *to, int64_t count)
 {
     if (count >= LKS_LANES)
         copy_in_pieces(from, to, count, LKS_LANES);
-    else if (count >= 4)
+    else if (LKS_LANES > 4 && count >= 4)
         copy_in_pieces(from, to, count, 4);
     else if (count >= 2)
         copy_in_pieces(from, to, count, 2);

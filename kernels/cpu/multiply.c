@@ -89,11 +89,11 @@ static void run_depth(const lks_product *p, float *scratch)
 
 /* OpenBLAS has kernels for processors that get only our baseline, such as those with AVX but no AVX2. Against our wider
  * builds it gains a tenth at best, and loses more where it does not know the processor. */
-static bool blas_wins(const lks_product *p)
+static bool suits_blas(const lks_product *p)
 {
     bool by_rows = p->a_depth.stride == 1 && p->a_rows.stride >= p->depth;
     bool by_columns = p->a_rows.stride == 1 && p->a_depth.stride >= p->rows;
-    return LKS_LANES == 4 && (by_rows || by_columns) && lks_min(p->rows, lks_min(p->depth, p->columns)) >= WORTH_BLAS;
+    return (by_rows || by_columns) && lks_min(p->rows, lks_min(p->depth, p->columns)) >= WORTH_BLAS;
 }
 
 static void run_blas(const lks_product *p)
@@ -111,7 +111,7 @@ void lks_multiply(const lks_product *product, float *scratch)
 {
     if (product->rows == 0)
         return;
-    if (blas_wins(product)) {
+    if (LKS_LANES == 4 && suits_blas(product)) {
         run_blas(product);
         return;
     }

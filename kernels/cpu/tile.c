@@ -35,13 +35,13 @@ LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, bool paired, i
 }
 
 /* Runs the statement for each vector of a tile, with `at` its place in the matrix. */
-#define ACROSS(matrix, statement)                                                                                      \
+#define ACROSS(matrix, ...)                                                                                            \
     do {                                                                                                               \
         lks_matrix rest = (matrix);                                                                                    \
         LKS_UNROLLED for (int i = 0; i < rows; i++)                                                                    \
         {                                                                                                              \
             float *at = lks_next_row(&rest);                                                                           \
-            LKS_UNROLLED for (int v = 0; v < vectors; v++, at += LKS_LANES) statement;                                 \
+            LKS_UNROLLED for (int v = 0; v < vectors; v++, at += LKS_LANES) __VA_ARGS__;                               \
         }                                                                                                              \
     } while (0)
 

@@ -12,19 +12,20 @@
 #if defined(__AVX512F__)
 #define LKS_LANES 16
 #define LKS_X86(name) _mm512_##name##_ps
-#define LKS_ZIP(n) n, n + 16, n + 1, n + 17, n + 2, n + 18, n + 3, n + 19, LKS_ZIP_REST(n + 4)
-#define LKS_ZIP_REST(n) n, n + 16, n + 1, n + 17, n + 2, n + 18, n + 3, n + 19
+#define LKS_ZIP(n) LKS_ZIP_FOUR(n), LKS_ZIP_FOUR((n) + 4)
 #elif defined(__AVX2__)
 #define LKS_LANES 8
 #define LKS_X86(name) _mm256_##name##_ps
-#define LKS_ZIP(n) n, n + 8, n + 1, n + 9, n + 2, n + 10, n + 3, n + 11
+#define LKS_ZIP(n) LKS_ZIP_FOUR(n)
 #else
 #define LKS_LANES 4
 #ifdef __SSE2__
 #define LKS_X86(name) _mm_##name##_ps
 #endif
-#define LKS_ZIP(n) n, n + 4, n + 1, n + 5
+#define LKS_ZIP(n) LKS_ZIP_TWO(n)
 #endif
+#define LKS_ZIP_TWO(n) (n), (n) + LKS_LANES, (n) + 1, (n) + 1 + LKS_LANES
+#define LKS_ZIP_FOUR(n) LKS_ZIP_TWO(n), LKS_ZIP_TWO((n) + 2)
 
 #define LKS_PRAGMA(text) _Pragma(#text)
 #ifdef __SANITIZE_ADDRESS__
@@ -213,7 +214,7 @@ LKS_FN lks_num lks_log(lks_num x)
 {
     lks_ints exponent = ((lks_ints)x >> 23) - 127;
     lks_num fraction = (lks_num)((lks_bits)x - ((lks_bits)exponent << 23));
-    return __builtin_convertvector(exponent, lks_num) * (float)M_LN2 + lks_log_one_plus(fraction - 1) + (x - x);
+    return __builtin_convertvector(exponent, lks_num) * (float)M_LN2 + lks_log_one_plus(fraction - 1) + 0 * x;
 }
 
 LKS_FN lks_num lks_tanh(lks_num x)

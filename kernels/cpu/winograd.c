@@ -26,6 +26,7 @@ static const change to_outputs = {4, 2, {{1, 1, 1, 0}, {0, 1, -1, -1}}};
 static const change of_outputs = {2, 4, {{1, 0}, {1, 1}, {1, -1}, {0, -1}}};
 static const change to_filter = {4, 3, {{1, 0.5F, 0.5F, 0}, {0, 0.5F, -0.5F, 0}, {0, 0.5F, 0.5F, 1}}};
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here. */
 #define EACH(i, count) LKS_UNROLLED for (int i = 0; (i) < (count); (i)++)
 
 /* Changes each of `lines` rows, and leaves them as columns. */

@@ -62,6 +62,7 @@ static void assert_comes_back(const lks_model *model, float *rows, int64_t count
     assert_scores(&routine, model, rows, count, expected);
     assert_scores(&(lks_routine){.single = routine.single}, model, rows, count, expected);
     FILE *nowhere = fopen("/dev/null", "w");
+    ck_assert_ptr_nonnull(nowhere);
     assert_ok(lks_code_source(&(lks_code){&routine, "net", &model->variables, &model->targets}, nowhere, &err));
     fclose(nowhere);
     lks_routine_free(&routine);

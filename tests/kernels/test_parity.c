@@ -124,14 +124,14 @@ END_TEST
 /* Each size and padding, odd and even; the last has more patches than one block. */
 START_TEST(winograd_convolutions)
 {
-    int height = _i < 5 ? 9 + _i % 2 : 27, pad = _i % 3;
+    int height = _i < 5 ? 9 + _i % 2 : 27, pad = _i % 3, side_pad = _i / 2;
     lks_case sample = {"winograd",
                        {3, {1, height, 10 + _i}},
                        LKS_REGRESSION,
                        LKS_SUMOFSQUARES,
                        3,
                        {{&lks_layer_conv, {17 + _i, 1, 1, 1, 1, 0, 0, LKS_TANH}, 0},
-                        {&lks_layer_conv, {35 - 3 * _i, 3, 3, 1, 1, pad, _i / 2, LKS_TANH}, 0}}};
+                        {&lks_layer_conv, {35 - 3 * _i, 3, 3, 1, 1, pad, side_pad, LKS_TANH}, 0}}};
     check_each_set(&sample, 1 + _i % 2, momentum);
 }
 END_TEST

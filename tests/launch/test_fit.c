@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 /* Three skewed, correlated variables of very different scales; a constant; a copy of the first; a target; a weight. */
-enum { VARYING = 3, CONSTANT = 3, COPY, TARGET, WEIGHT, WIDTH, ROWS = 6000, MOST_RANKS = 7 };
+enum { CONSTANT = 3, COPY, TARGET, WEIGHT, WIDTH };
+enum { VARYING = 3, ROWS = 6000, MOST_RANKS = 7 };
 static float raw[ROWS][WIDTH], rows[ROWS][WIDTH];
 
 static void make_rows(void)

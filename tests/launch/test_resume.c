@@ -173,7 +173,8 @@ END_TEST
 /* Saves follow each other without a pause, so most kills come during one. */
 START_TEST(a_run_whose_ranks_are_killed_at_random_is_the_same_run)
 {
-    int wanted = getenv("KILLS") ? (int)strtol(getenv("KILLS"), nullptr, 10) : 6, kills = 0, resumes = 0;
+    const char *asked = getenv("KILLS");
+    int wanted = asked ? (int)lks_max(strtol(asked, nullptr, 10), 1) : 6, kills = 0, resumes = 0;
     char line[600];
     snprintf(line, sizeof line,
              "$MPIRUN -n 2 lockstep " NET "BatchSize=4,MaxEpochs=%d,ConvergenceSteps=1e6|LearningRate=1e-4,BatchSize=6,"

@@ -69,7 +69,8 @@ static lks_test_result run_line(const char *prefix, const char *format, va_list 
     ck_assert_int_ge(vasprintf(&command, format, args), 0);
     ck_assert_int_gt(
         asprintf(&line, "exec </dev/null >'%s/.stdout' 2>'%s/.stderr'\n%s%s", scratch, scratch, prefix, command), 0);
-    int ended = system(line); /* NOLINT(cert-env33-c): tests are written as a user types them */
+    int ended =
+        system(line); /* NOLINT(cert-env33-c,bugprone-command-processor): tests are written as a user types them */
     free(command);
     free(line);
     return (lks_test_result){WIFEXITED(ended) ? WEXITSTATUS(ended) : 128 + WTERMSIG(ended),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spack.package import conflicts, depends_on, find, license, variant, version
+from spack.package import conflicts, depends_on, find, license, requires, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
