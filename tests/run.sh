@@ -10,4 +10,5 @@ read -ra cmake_flags <<<"${CMAKE_FLAGS:-}"
 launch/setup.sh tests package
 cmake -S . -B "$build" -DLOCKSTEP_TESTS=ON --log-level=WARNING "${cmake_flags[@]}"
 cmake --build "$build" --parallel "$(nproc)"
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+# One more than the cores, since some tests mostly wait.
+ctest --test-dir "$build" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error "$@"

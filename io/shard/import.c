@@ -160,7 +160,7 @@ static lks_status import_arrays(importer *im, lks_error *err)
                           role_names[r]);
         }
         lks_writer writer;
-        lks_status status = begin_file(im, im->files.file[next[0] - 1].group, shown_as, &writer, err);
+        lks_status status = begin_file(im, file[0] ? file[0]->group : 0, shown_as, &writer, err);
         for (int r = 0; status == LKS_OK && r < ROLES; r++)
             status = file[r] ? read_array(im, file[r]->path, role_names[r], &writer, &axes, err) : LKS_OK;
         LKS_TRY(lks_writer_close(&writer, status, err));

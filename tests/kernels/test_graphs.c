@@ -54,7 +54,7 @@ START_TEST(values)
     ck_assert_str_eq(lks_shape_format(f.net.node[0].shape).text, by_hand[_i].shape);
     for (int source = 0; source >= -3; source--)
         assert_ok(lks_net_add(&f.net, &lks_layer_reshape, (double[]){0, 0, 0, 1}, &(lks_sources){1, {source}}, &err));
-    assert_ok(lks_net_add(&f.net, &lks_layer_concat, (double[]){}, &(lks_sources){4, {1, 2, 3, 4}}, &err));
+    assert_ok(lks_net_add(&f.net, &lks_layer_concat, (double[]){0}, &(lks_sources){4, {1, 2, 3, 4}}, &err));
     assert_ok(lks_plan_create(&f.net, &(lks_plan_config){}, &f.plan, &err));
     lks_engine *engine = lks_fixture_engine(&f, &cpu);
     float outputs[30];
