@@ -17,21 +17,41 @@ typedef lks_num tile[MAX_ROWS][LKS_PANEL_VECTORS];
 
 #define EACH_SUM LKS_UNROLLED for (int i = 0; i < rows; i++) LKS_UNROLLED for (int v = 0; v < vectors; v++)
 
-LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, bool paired, int64_t first, int64_t ahead, tile sum)
+/* How a tile moves along the depth of `a`. The first two need fewer instructions, which counts where a tile has
+ * few sums and its core is shared. */
+typedef enum { ALONG_ROWS, DOWN_COLUMNS, BY_TABLE } walk;
+
+LKS_FN void add_terms(int rows, int vectors, bool paired, const float *const *a, int64_t at, const float *b, tile sum)
+{
+    EACH_SUM
+    {
+        lks_num left = lks_splat(a[i][at]), right = lks_load(b + (int64_t)v * LKS_LANES);
+        sum[i][v] = paired ? lks_add_pair_products(sum[i][v], left, right) : sum[i][v] + left * right;
+    }
+}
+
+LKS_FN void sum_tile(const lks_product *p, int rows, int vectors, bool paired, walk way, int64_t first, int64_t ahead,
+                     tile sum)
 {
     const float *a[MAX_ROWS], *b = p->b.values;
     LKS_UNROLLED
-    for (int i = 0; i < rows; i++)
-        a[i] = p->a + (p->a_rows.table ? p->a_rows.table[first + i] : (first + i) * p->a_rows.stride);
-    int64_t b_stride = p->b.stride;
-    for (const int64_t *k = p->a_depth.table, *end = k + p->depth; k < end; k++, b += b_stride) {
-        __builtin_prefetch(b + ahead, 0, 2);
-        EACH_SUM
-        {
-            lks_num left = lks_splat(a[i][*k]), right = lks_load(b + (int64_t)v * LKS_LANES);
-            sum[i][v] = paired ? lks_add_pair_products(sum[i][v], left, right) : sum[i][v] + left * right;
-        }
+    for (int i = 0; i < rows; i++) {
+        if (way == DOWN_COLUMNS)
+            a[i] = p->a + first + i;
+        else
+            a[i] = p->a + (p->a_rows.table ? p->a_rows.table[first + i] : (first + i) * p->a_rows.stride);
     }
+    int64_t b_stride = p->b.stride, step = way == ALONG_ROWS ? 1 : p->a_depth.stride, k = 0, depth = p->depth;
+    if (way == BY_TABLE) {
+        for (const int64_t *at = p->a_depth.table, *end = at + depth; at < end; at++, b += b_stride) {
+            __builtin_prefetch(b + ahead, 0, 2);
+            add_terms(rows, vectors, paired, a, *at, b, sum);
+        }
+        return;
+    }
+    LKS_UNROLLED_BY(4)
+    for (int64_t at = 0; k < depth; k++, at += step, b += b_stride)
+        add_terms(rows, vectors, paired, a, at, b, sum);
 }
 
 /* Runs the statement for each vector of a tile, with `at` its place in the matrix. */
@@ -83,10 +103,15 @@ LKS_FN bool run_tiles(const lks_product *p, int rows, int vectors, int64_t first
         if (p->accumulate || p->slope.values)
             ACROSS(from_row(p->slope.values ? &p->slope : &p->c, first), __builtin_prefetch(at));
         int64_t fetched = ahead && t * LKS_LINE < p->columns ? ahead + t * LKS_LINE : 0;
+        bool lean = LKS_REGISTERS < 32 && !fetched;
         if (LKS_HAS_PAIRS && p->paired)
-            sum_tile(p, rows, vectors, true, first, fetched, sum);
+            sum_tile(p, rows, vectors, true, BY_TABLE, first, fetched, sum);
+        else if (lean && p->a_depth.stride == 1)
+            sum_tile(p, rows, vectors, false, ALONG_ROWS, first, 0, sum);
+        else if (lean && p->a_rows.stride == 1 && p->a_depth.stride > 0)
+            sum_tile(p, rows, vectors, false, DOWN_COLUMNS, first, 0, sum);
         else
-            sum_tile(p, rows, vectors, false, first, fetched, sum);
+            sum_tile(p, rows, vectors, false, BY_TABLE, first, fetched, sum);
         finished = finish_tile(p, rows, vectors, first, sum);
         if (tail == LKS_LANES)
             ACROSS(from_row(&p->c, first), lks_store(at, sum[i][v]));

@@ -29,10 +29,11 @@
 
 #define LKS_PRAGMA(text) _Pragma(#text)
 #ifdef __SANITIZE_ADDRESS__
-#define LKS_UNROLLED /* GCC cannot unroll a loop whose bound it checks, and warns */
+#define LKS_UNROLLED_BY(count) /* GCC cannot unroll a loop whose bound it checks, and warns */
 #else
-#define LKS_UNROLLED LKS_PRAGMA(GCC unroll 16)
+#define LKS_UNROLLED_BY(count) LKS_PRAGMA(GCC unroll count) /* NOLINT(bugprone-macro-parentheses) */
 #endif
+#define LKS_UNROLLED LKS_UNROLLED_BY(16)
 
 typedef float lks_num __attribute__((vector_size(4 * LKS_LANES)));
 typedef int32_t lks_ints __attribute__((vector_size(4 * LKS_LANES)));

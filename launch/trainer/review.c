@@ -12,8 +12,8 @@
 
 enum { FEWEST_SCORED = 512, FEWEST_SHUFFLED = 128, AMPLE_SHUFFLED = 512, MOST_SHUFFLED = 8192, BATCHES = 16 };
 /* In operations, of which a core does some 1e11 a second. */
-static constexpr double SHARE_OF_TRAINING = 0.04;
-static constexpr double LEAST_WORK = 1e9;
+static constexpr double SHARE_OF_TRAINING = 0.01;
+static constexpr double LEAST_WORK = 3e9;
 static constexpr double MOST_WORK = 1e11;
 static constexpr double WORK_FOR_A_THREAD = 5e9;
 
