@@ -2,7 +2,12 @@
 #include "kernels/cpu/multiply.h"
 #include "kernels/cpu/pairs.h"
 
-enum { PAIRED_DEPTH = 512 }; /* rows of both operands, rounded at once */
+enum {
+    PAIRED_DEPTH = 512,  /* rows of both operands, rounded at once */
+    WORTH_TURNING = 512, /* columns of the gradient */
+    TURNED_ROWS = 1056,
+    TURNED_DEPTH = 512,
+};
 
 /* Some of the weights' rows and of the bias's columns. */
 typedef struct {
@@ -17,6 +22,8 @@ static bool prepare(lks_call *call, lks_setup *setup)
     call->paired = lks_pairs_win(setup, &op->out[0]);
     int64_t depth = call->paired ? lks_div_up(lks_min(PAIRED_DEPTH, setup->events * op->in[1].positions), 2) : 0;
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + depth * (lks_spaced(op->in[0].width) + lks_spaced(op->in[1].width)));
+    if (op->in[1].width >= WORTH_TURNING)
+        lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + TURNED_ROWS * lks_spaced(TURNED_DEPTH));
     return true;
 }
 
@@ -40,6 +47,27 @@ static void multiply_pairs(const lks_product *p, float *scratch)
     } while (first < p->depth);
 }
 
+/* Read in place, the input costs a cache line for each step in depth and each panel. So for many panels it is
+ * transposed. */
+static void multiply_turned(const lks_product *p, float *scratch)
+{
+    lks_matrix a = {(float *)p->a, p->a_depth.stride};
+    for (int64_t top = 0; top < p->rows; top += TURNED_ROWS) {
+        lks_product part = lks_product_rows(*p, top, lks_min(p->rows, top + TURNED_ROWS));
+        for (int64_t n = 0, count = lks_div_up(p->depth, TURNED_DEPTH); n < count; n++, part.accumulate = true) {
+            int64_t first = lks_share_start(p->depth, n, count);
+            part.depth = lks_share_start(p->depth, n + 1, count) - first;
+            lks_matrix turned = {scratch + LKS_MULTIPLY_SCRATCH, lks_spaced(part.depth)};
+            lks_transpose(lks_from(a, first, top), turned, part.depth, part.rows);
+            part.a = turned.values;
+            part.a_rows.stride = turned.stride;
+            part.a_depth.stride = 1;
+            part.b = lks_from(p->b, first, 0);
+            lks_multiply(&part, scratch);
+        }
+    }
+}
+
 static void sum_gradient(const lks_call *call, lks_worker *worker, gradient_part part, int64_t first, int64_t depth,
                          bool accumulate)
 {
@@ -55,7 +83,8 @@ static void sum_gradient(const lks_call *call, lks_worker *worker, gradient_part
                      .accumulate = accumulate,
                      .paired = call->paired,
                      .fetcher = &worker->fetcher};
-    (p.paired ? multiply_pairs : lks_multiply)(&p, worker->scratch);
+    bool turns = p.columns >= WORTH_TURNING && depth > 0 && p.a_depth.stride > LKS_LINE;
+    (p.paired ? multiply_pairs : turns ? multiply_turned : lks_multiply)(&p, worker->scratch);
     if (op->out[1].space != LKS_NOWHERE)
         lks_sum_columns(lks_from(p.b, 0, part.column), part.bias + part.column, accumulate, depth, part.columns);
 }

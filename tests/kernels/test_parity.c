@@ -95,6 +95,20 @@ START_TEST(large_products)
 }
 END_TEST
 
+/* A wide layer's gradient, from more events than one block, then from more inputs. */
+START_TEST(turned_gradients)
+{
+    lks_case sample = {"turned",     {1, {_i ? 1060 : 17}},
+                       LKS_BINARY,   LKS_CROSSENTROPY,
+                       _i ? 2 : 515, {{&lks_layer_dense, {513, LKS_TANH}, 0}, {&lks_layer_dense, {1, LKS_LINEAR}, 0}}};
+    lks_kernels kernels;
+    assert_ok(lks_cpu_kernels(LKS_FP32, &kernels, &err));
+    kernels.cache_size = INT32_MAX;
+    lks_assert_kernel_parity(&sample, &(lks_engine_config){LKS_CPU, LKS_FP32, 2 - _i, momentum, nullptr}, &kernels,
+                             2e-5);
+}
+END_TEST
+
 /* Odd depths, several blocks of rows, and tiles. BF16 has 8 bits, and each operand of a product is rounded to them. */
 START_TEST(bf16_products)
 {
@@ -159,6 +173,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, random_nets, 0, RANDOM_NETS);
     tcase_add_loop_test(tests, tiled_batches, 0, lks_case_count() + RANDOM_NETS / 4);
     tcase_add_loop_test(tests, large_products, 0, 4);
+    tcase_add_loop_test(tests, turned_gradients, 0, 2);
     tcase_add_loop_test(tests, bf16_products, 0, 4);
     tcase_add_loop_test(tests, winograd_convolutions, 0, 6);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
