@@ -24,7 +24,7 @@ add_kernel_variant(double reference/reference.c -DLKS_DOUBLE)
 file(GLOB simd CONFIGURE_DEPENDS cpu/*.c)
 list(FILTER simd EXCLUDE REGEX "/(cpu|blas)\\.c$")
 # Processors look too few instructions ahead to overlap the long chains of these formulas by themselves.
-set_source_files_properties(cpu/maps.c PROPERTIES COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+set_source_files_properties(cpu/maps.c cpu/tapes.c PROPERTIES COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 add_kernel_variant(baseline "${simd}" -DLKS_SIMD=baseline -ffp-contract=fast)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernel_variant(avx2 "${simd}" -DLKS_SIMD=avx2 -ffp-contract=fast -mavx2 -mfma)

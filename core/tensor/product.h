@@ -7,6 +7,7 @@
 
 #if LKS_LANES == 1
 #define LKS_UNROLLED
+#define LKS_UNROLLED_BY(count)
 #endif
 
 #ifndef LKS_CONSTANT_LOOPS
@@ -118,6 +119,10 @@ LKS_FN void lks_advance(const lks_loops *l, lks_row_cursor *at)
 }
 
 #define LKS_EACH_SUM LKS_UNROLLED for (int r = 0; r < height; r++) LKS_UNROLLED for (int v = 0; v < vectors; v++)
+#define LKS_ADD_TERMS(at)                                                                                              \
+    LKS_EACH_SUM sum[r][v] = lks_multiply_add(lks_splat(row[r][at]), lks_load(b + v * LKS_LANES), sum[r][v])
+#define LKS_PUT_TILE(activation)                                                                                       \
+    LKS_EACH_SUM lks_put_sum(l, activation, to + r * l->stride[0][2], extras, first + v * LKS_LANES, sum[r][v])
 
 /* All rows against the columns from `first` on, a tile at a time. A last tile that is short repeats its last row. */
 LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, float *out, const float *a,
@@ -140,13 +145,28 @@ LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, 
                 lks_advance(l, &at);
         }
         LKS_EACH_SUM sum[r][v] = lks_load(extras + first + v * LKS_LANES);
-        for (ptrdiff_t step = 0; step < l->depth; step++, b += width) {
-            const ptrdiff_t offset = lks_depth_offset(l, step);
-            LKS_EACH_SUM sum[r][v] =
-                lks_multiply_add(lks_splat(row[r][offset]), lks_load(b + v * LKS_LANES), sum[r][v]);
+        if (LKS_TILE_VECTORS == 2 && !l->depth_offsets && l->depth_stride == 1) {
+            LKS_UNROLLED_BY(4)
+            for (ptrdiff_t step = 0; step < l->depth; step++, b += width)
+                LKS_ADD_TERMS(step);
+        } else if (l->depth_offsets) {
+            for (ptrdiff_t step = 0; step < l->depth; step++, b += width)
+                LKS_ADD_TERMS(l->depth_offsets[step]);
+        } else {
+            for (ptrdiff_t step = 0; step < l->depth; step++, b += width)
+                LKS_ADD_TERMS(step * l->depth_stride);
         }
         if (l->activation == LKS_RELU && left >= height) {
-            LKS_EACH_SUM lks_put_sum(l, LKS_RELU, to + r * l->stride[0][2], extras, first + v * LKS_LANES, sum[r][v]);
+            LKS_PUT_TILE(LKS_RELU);
+            continue;
+        }
+        if (l->activation == LKS_LINEAR && left >= height) {
+            LKS_PUT_TILE(LKS_LINEAR);
+            continue;
+        }
+        if (l->activation == LKS_TANH && left >= height && LKS_TILE_VECTORS == 2) {
+            LKS_EACH_SUM sum[r][v] = lks_activate(LKS_TANH, sum[r][v]);
+            LKS_PUT_TILE(LKS_LINEAR);
             continue;
         }
         LKS_EACH_SUM kept[r][v] = sum[r][v];
