@@ -81,7 +81,7 @@ static bool copies_engine(const lks_scorer *s, lks_architecture architecture)
 
 static lks_status create_engines(lks_scorer *s, const lks_scorer_args *args, lks_error *err)
 {
-    enum { BLOCK_BYTES = 1 << 19, ROWS_FOR_A_THREAD = 64, ROWS_FOR_A_GPU = 4096 };
+    enum { BLOCK_BYTES = 1 << 19, ROWS_FOR_A_THREAD = 288, ROWS_FOR_A_GPU = 4096 };
     lks_engine_config config = {.architecture = args->architecture ? args->architecture - 1 : LKS_CPU,
                                 .precision = LKS_FP32,
                                 .threads = lks_run_args_threads(&args->run, s->dist)};
