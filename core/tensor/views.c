@@ -171,6 +171,7 @@ static bool find_strides(lks_tensor x, lks_tensor *y)
 {
     lks_tensor_merge_axes(&x, 1);
     for (int axis = y->rank - 1, run = x.rank - 1; axis >= 0 && run >= 0; axis--) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): empty tensors do not come here. */
         if (x.dim[run] % y->dim[axis] != 0)
             return false;
         y->stride[axis] = x.stride[run];
