@@ -10,17 +10,12 @@
 #define LKS_UNROLLED_BY(count)
 #endif
 
-#ifndef LKS_CONSTANT_LOOPS
-#define LKS_CONSTANT_LOOPS 0
-#endif
-
 /* The sums that stay in registers: rows of up to LKS_TILE_VECTORS vectors. */
 #if LKS_LANES == 16 || LKS_LANES == 1 || defined(__aarch64__)
 #define LKS_TILE_VECTORS 4
 #else
 #define LKS_TILE_VECTORS 2
 #endif
-#define LKS_TALLEST_TILE 16
 #define LKS_TILE_ROWS(vectors) ((vectors) * 2 > LKS_TILE_VECTORS ? 6 : 8)
 
 /* Spelled out, since compilers in their strict modes fuse nothing. */
@@ -128,19 +123,17 @@ LKS_FN void lks_advance(const lks_loops *l, lks_row_cursor *at)
 LKS_FN void lks_rows_by_strip(const lks_loops *l, int vectors, ptrdiff_t first, float *out, const float *a,
                               const float *weights, const float *extras)
 {
-    /* With constant loops, evenly spaced rows share one pointer, and a narrow tile can be tall enough to keep busy. */
-    const int even = LKS_CONSTANT_LOOPS && LKS_LANES == 16 && vectors == 1 && l->count[2] % LKS_TALLEST_TILE == 0;
-    const int height = even ? LKS_TALLEST_TILE : LKS_TILE_ROWS(vectors);
+    const int height = LKS_TILE_ROWS(vectors);
     const ptrdiff_t rows = l->count[0] * l->count[1] * l->count[2], panel = first / LKS_PANEL_WIDTH * LKS_PANEL_WIDTH;
     const ptrdiff_t width = lks_panel_stride(l->depth, l->count[3], panel);
     lks_row_cursor at = {0, 0, 0};
     for (ptrdiff_t left = rows; left > 0; left -= height) {
-        const float *row[LKS_TALLEST_TILE], *b = weights + panel * l->depth + (first - panel);
+        const float *row[8], *b = weights + panel * l->depth + (first - panel);
         float *to = out + (rows - left) * l->stride[0][2];
-        lks_num sum[LKS_TALLEST_TILE][LKS_TILE_VECTORS], kept[LKS_TALLEST_TILE][LKS_TILE_VECTORS];
+        lks_num sum[8][LKS_TILE_VECTORS], kept[8][LKS_TILE_VECTORS];
         LKS_UNROLLED for (int r = 0; r < height; r++)
         {
-            row[r] = even && r > 0 ? row[0] + r * l->stride[1][2] : a + at.offset;
+            row[r] = a + at.offset;
             if (r + 1 < left)
                 lks_advance(l, &at);
         }
