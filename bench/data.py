@@ -62,9 +62,9 @@ class Bench:
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         return Cost(time.perf_counter() - began, int((self.folder / "peak").read_text()) * 1024 / 1e6)
 
-    def train(self, *words: str, epochs: int = 1, ranks: int = 1, open_files: int | None = None) -> Cost:
+    def train(self, *words: str, epochs: int = 1, **how: int) -> Cost:
         options = f"{NET}:TrainingStrategy=BatchSize=128,LearningRate=1e-3,TestRepetitions=1,MaxEpochs={epochs}"
-        return self.run("train", *words, "--out", "out", "--options", options, ranks=ranks, open_files=open_files)
+        return self.run("train", *words, "--out", "out", "--options", options, **how)
 
     def last_epoch(self) -> dict[str, str]:
         with (self.folder / "out" / "history.csv").open(newline="") as lines:
@@ -129,7 +129,7 @@ def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def load(bench: Bench) -> None:
-    """A dry run loads, checks, splits and counts. Its time on 1,000 events is taken off as start-up."""
+    """A dry run loads, checks, splits, counts and finds ranges. Its time on 1,000 events is taken off as start-up."""
     fields = ["--x", ",".join(f"jets/{name}" for name in FIELDS[:20]), "--y", "jets/label"]
     cases: list[tuple[str, Callable[[], dict[str, Any]], dict[str, Any]]] = [
         ("float32", partial(events, 4_000_000), {}),
@@ -140,13 +140,19 @@ def load(bench: Bench) -> None:
         ("compound-lzf", partial(records, 1_000_000), {"compression": "lzf", "shuffle": True}),
     ]
     bench.write("tiny.h5", partial(events, 1000))
+    cores = len(os.sched_getaffinity(0))
     start_up = least_seconds(partial(bench.train, "--data", "tiny.h5", "--dry-run"))
     for name, make, storage in cases:
         bench.write(f"{name}.h5", make, **storage)
         read, flags = (read_records, fields) if name.startswith("compound") else (read_arrays, [])
-        ours = least_seconds(partial(bench.train, "--data", f"{name}.h5", *flags, "--dry-run")) - start_up
-        peer = least_seconds(partial(read, bench.folder / f"{name}.h5"))
-        bench.report(f"load {name:16} {ours:6.3f} s, h5py {peer:6.3f} s: {peer / ours:.2f}x", ours <= peer)
+        dry_run = partial(bench.train, "--data", f"{name}.h5", *flags, "--dry-run")
+        one, every = (least_seconds(partial(dry_run, threads=threads), 5) - start_up for threads in (1, cores))
+        peer = least_seconds(partial(read, bench.folder / f"{name}.h5"), 5)
+        bench.report(
+            f"load {name:16} h5py {peer:.3f} s; 1 thread {one:.3f} s, {peer / one:.2f}x; "
+            f"{cores} threads {every:.3f} s, {peer / every:.2f}x",
+            every <= peer,
+        )
 
 
 def stream(bench: Bench, ranks: int = 1) -> None:
@@ -166,18 +172,23 @@ def stream(bench: Bench, ranks: int = 1) -> None:
 
 
 def growth(bench: Bench) -> None:
+    """The fastest of three runs: on a virtual machine, the first use of a page can cost more than the work."""
     costs: dict[str, list[Cost]] = defaultdict(list)
     for stem, rows in ("small", 125_000), ("tenfold", 1_250_000):
         data = [*bench.sorted_files(stem, 8, rows), "--memory", "50M"]
-        for transforms in ("None", "N", "N,D,G"):
-            options = f"VarTransform={transforms}"
-            costs[f"load {transforms}"].append(bench.run("train", *data, "--dry-run", "--options", options))
-        costs["train"].append(bench.train(*data))
+        bench.train(*data)
         shutil.copy(bench.folder / "out" / "best.xml", bench.folder)
-        costs["predict"].append(bench.run("predict", "best.xml", *data, "--out", "out.h5"))
-        costs["evaluate"].append(bench.run("evaluate", "best.xml", *data))
-        costs["shard"].append(bench.run("shard", *data, "--out", "out"))
-        costs["inspect"].append(bench.run("inspect", *(path.name for path in bench.folder.glob(f"{stem}-*.h5"))))
+        commands: dict[str, Callable[[], Cost]] = {
+            f"load {name}": partial(bench.run, "train", *data, "--dry-run", "--options", f"VarTransform={name}")
+            for name in ("None", "N", "N,D,G")
+        }
+        commands["train"] = partial(bench.train, *data)
+        commands["predict"] = partial(bench.run, "predict", "best.xml", *data, "--out", "out.h5")
+        commands["evaluate"] = partial(bench.run, "evaluate", "best.xml", *data)
+        commands["shard"] = partial(bench.run, "shard", *data, "--out", "out")
+        commands["inspect"] = partial(bench.run, "inspect", *(path.name for path in bench.folder.glob(f"{stem}-*.h5")))
+        for name, command in commands.items():
+            costs[name].append(min((command() for _ in range(3)), key=lambda cost: cost.seconds))
     for name, (small, large) in costs.items():
         bench.report(
             f"growth {name:10} {small.seconds:5.2f} s to {large.seconds:5.2f} s "

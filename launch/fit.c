@@ -2,7 +2,9 @@
  * weights cannot make a variance negative or a distribution fall. */
 #include "launch/fit.h"
 
+#include "core/transform/widest.h"
 #include "core/util.h"
+#include "io/data/pool.h"
 #include "launch/fit_axes.h"
 #include "launch/fit_cdf.h"
 
@@ -13,6 +15,9 @@
 #include <string.h>
 
 enum { BLOCK_VALUES = 1 << 17, MOST_BLOCK_ROWS = 2048, GATHERED_COLUMNS = 2048, HISTOGRAMS_A_PASS = 1024 };
+/* Threads have sums of their own, so there are fewer where those are large. Spare values keep them off one cache line.
+ */
+enum { VALUES_OF_ALL_THREADS = 1 << 22, SPARE = 16 };
 
 typedef struct fit fit;
 /* Takes at most fit->block_rows rows that have been through the earlier steps. */
@@ -24,7 +29,7 @@ struct fit {
     void *source;
     lks_reducer *reducer;
     lks_error *err;
-    int width;
+    int threads, width;
     int64_t block_rows;
     float *block;
     float *low, *high; /* of each place in a row; the last is the weight's */
@@ -35,8 +40,10 @@ struct fit {
     lks_transform *step;
     gatherer gather;
     double *sum; /* what the pass adds up */
-    double *centre, *scratch;
-    int first, last; /* the step's columns that get a histogram in this pass */
+    double *centre;
+    double *scratch;
+    int scratch_width; /* for each of a block's rows */
+    int first, last;   /* the step's columns that get a histogram in this pass */
 };
 
 static lks_status agree(const fit *f, lks_status status)
@@ -68,9 +75,9 @@ static void hide_padding(const fit *f, int64_t count)
                 row[i] = NAN;
 }
 
-static void visit(void *visitor, const float *rows, int64_t count)
+static void visit(void *hands, int thread, const float *rows, int64_t count)
 {
-    fit *f = visitor;
+    fit *f = (fit *)hands + thread;
     const lks_chain *chain = &f->model->transforms;
     int earlier = (int)(f->step - chain->step);
     for (int64_t first = 0; first < count; first += f->block_rows) {
@@ -86,27 +93,78 @@ static void visit(void *visitor, const float *rows, int64_t count)
     }
 }
 
+/* A copy of the fit for one thread, with buffers of its own. */
+static lks_status equip(const fit *f, int64_t sums, lks_pool *pool, fit *hand)
+{
+    *hand = *f;
+    LKS_TAKE(hand->sum, pool, sums + SPARE, f->err);
+    LKS_TAKE(hand->scratch, pool, f->block_rows * f->scratch_width, f->err);
+    LKS_TAKE(hand->block, pool, (f->block_rows + 2) * f->width + SPARE, f->err);
+    hand->low = memcpy(hand->block + f->block_rows * f->width, f->low, (size_t)f->width * sizeof *f->low);
+    hand->high = memcpy(hand->low + f->width, f->high, (size_t)f->width * sizeof *f->high);
+    return LKS_OK;
+}
+
+static lks_status gather_on_threads(fit *f, int64_t sums, lks_pool *pool)
+{
+    int threads = (int)lks_max(lks_min(f->threads, VALUES_OF_ALL_THREADS / (sums + f->block_rows * f->width)), 1);
+    fit *hands;
+    LKS_TAKE(hands, pool, threads, f->err);
+    for (int t = 0; t < threads; t++)
+        LKS_TRY(equip(f, t > 0 ? sums : 0, pool, &hands[t]));
+    hands[0].sum = f->sum;
+    LKS_TRY(f->replay(f->source, threads, visit, hands, f->err));
+    for (int t = 0; t < threads; t++) {
+        for (int64_t i = 0; t > 0 && i < sums; i++)
+            f->sum[i] += hands[t].sum[i];
+        /* Adding zero takes the sign off a zero, which would depend on the order. */
+        for (int i = 0; i < f->width; i++) {
+            f->low[i] = fminf(f->low[i], hands[t].low[i]) + 0.0F;
+            f->high[i] = fmaxf(f->high[i], hands[t].high[i]) + 0.0F;
+        }
+    }
+    return LKS_OK;
+}
+
 /* Leaves `sums` totals over all ranks in f->sum. */
 static lks_status pass(fit *f, gatherer gather, int64_t sums)
 {
     LKS_TRY(renew(f, &f->sum, sums));
     f->gather = gather;
-    LKS_TRY(agree(f, f->replay(f->source, visit, f, f->err)));
+    lks_pool pool = {};
+    lks_status status = gather_on_threads(f, sums, &pool);
+    lks_pool_free(&pool);
+    LKS_TRY(agree(f, status));
     add_up(f, f->sum, sums);
     return LKS_OK;
 }
 
+LKS_WIDEST static void widen(float *restrict low, float *restrict high, const float *rows, int64_t count, int64_t width)
+{
+    for (const float *row = rows; row < rows + count * width; row += width)
+        for (int64_t i = 0; i < width; i++) {
+            low[i] = row[i] < low[i] ? row[i] : low[i];
+            high[i] = row[i] > high[i] ? row[i] : high[i];
+        }
+}
+
+/* Short rows are taken several as one, so that they fill whole vectors. */
 static void gather_ranges(fit *f, const float *rows, int64_t count)
 {
-    float *restrict low = f->low, *restrict high = f->high;
-    /* Several rows for each update, which must otherwise wait for the last; the last row fills up the last group. */
-    for (int64_t first = 0, width = f->width; first < count; first += 4)
-        for (int i = 0; i < width; i++)
-            for (int k = 0; k < 4; k++) {
-                float value = rows[lks_min(first + k, count - 1) * width + i];
-                low[i] = value < low[i] ? value : low[i];
-                high[i] = value > high[i] ? value : high[i];
-            }
+    enum { JOINED = 16, LONGEST_JOINED = 128 };
+    float low[JOINED * LONGEST_JOINED], high[JOINED * LONGEST_JOINED];
+    int64_t width = f->width, joined = width <= LONGEST_JOINED ? JOINED : 0, groups = joined ? count / joined : 0;
+    for (int64_t k = 0; k < joined; k++) {
+        memcpy(low + k * width, f->low, (size_t)width * sizeof *low);
+        memcpy(high + k * width, f->high, (size_t)width * sizeof *high);
+    }
+    widen(low, high, rows, groups, joined * width);
+    for (int64_t k = 0; k < joined; k++)
+        for (int64_t i = 0; i < width; i++) {
+            f->low[i] = low[k * width + i] < f->low[i] ? low[k * width + i] : f->low[i];
+            f->high[i] = high[k * width + i] > f->high[i] ? high[k * width + i] : f->high[i];
+        }
+    widen(f->low, f->high, rows + groups * joined * width, count - groups * joined, width);
     f->sum[0] += (double)count;
 }
 
@@ -115,9 +173,8 @@ static void merge_extremes(const fit *f, float *values, float *all, float (*pick
     for (int first = 0; first < f->width; first += GATHERED_COLUMNS) {
         int64_t count = lks_min(GATHERED_COLUMNS, f->width - first);
         f->reducer->all_gather(f->reducer, values + first, (size_t)count * sizeof *all, all);
-        /* Adding zero takes the sign off a zero, which would depend on the order. */
         for (int64_t i = 0; i < count * f->reducer->ranks; i++)
-            values[first + i % count] = pick(values[first + i % count], all[i]) + 0.0F;
+            values[first + i % count] = pick(values[first + i % count], all[i]);
     }
 }
 
@@ -267,7 +324,7 @@ static lks_status fit_rescaling(fit *f)
 static lks_status fit_axes(fit *f)
 {
     int64_t n = f->step->count;
-    LKS_TRY(renew(f, &f->scratch, f->block_rows * n));
+    f->scratch_width = (int)n;
     LKS_TRY(find_moments(f, gather_covariance, n * n));
     memset(f->step->matrix, 0, (size_t)(n * n) * sizeof(double));
     bool leads = f->reducer == nullptr || f->reducer->rank == 0;
@@ -300,7 +357,7 @@ static void gather_histograms(fit *f, const float *rows, int64_t count)
 
 static lks_status fit_distributions(fit *f)
 {
-    LKS_TRY(renew(f, &f->scratch, f->block_rows));
+    f->scratch_width = 1;
     for (f->first = 0; f->first < f->step->count; f->first = f->last) {
         f->last = (int)lks_min(f->first + HISTOGRAMS_A_PASS, f->step->count);
         LKS_TRY(pass(f, gather_histograms, (int64_t)(f->last - f->first) * LKS_CDF_CELLS));
@@ -336,16 +393,16 @@ static lks_status fit_all(fit *f)
     return LKS_OK;
 }
 
-lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *source, lks_reducer *reducer,
+lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *source, int threads, lks_reducer *reducer,
                               lks_error *err)
 {
-    fit f = {model, replay, source, reducer, err, lks_model_row_width(model, true), .step = model->transforms.step};
+    fit f = {
+        model, replay, source, reducer, err, threads, lks_model_row_width(model, true), .step = model->transforms.step};
     f.block_rows = lks_min(lks_div_up(BLOCK_VALUES, f.width), MOST_BLOCK_ROWS);
-    f.block = malloc((size_t)((f.block_rows + 2) * f.width) * sizeof *f.block);
+    f.low = malloc(2 * (size_t)f.width * sizeof *f.low);
     f.role = malloc((size_t)f.width * sizeof *f.role);
-    lks_status status = agree(&f, f.block != nullptr && f.role != nullptr ? LKS_OK : lks_out_of_memory(err));
+    lks_status status = agree(&f, f.low != nullptr && f.role != nullptr ? LKS_OK : lks_out_of_memory(err));
     if (status == LKS_OK) {
-        f.low = f.block + f.block_rows * f.width;
         f.high = f.low + f.width;
         lks_net_value_roles(&model->net, f.role);
         for (int i = (int)lks_shape_size(model->net.input); i < f.width; i++)
@@ -354,7 +411,7 @@ lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *sou
             f.masked = f.masked || model->net.named[k].masked;
         status = fit_all(&f);
     }
-    free(f.block);
+    free(f.low);
     free(f.role);
     free(f.sum);
     free(f.centre);

@@ -4,6 +4,7 @@
 #include "io/data/chunks.h"
 #include "io/data/source.h"
 #include "io/data/virtual.h"
+#include "io/file.h"
 
 #include <stdckdint.h>
 #include <stdlib.h>
@@ -170,6 +171,9 @@ static lks_status plan_band(lks_dataset *d, lks_error *err)
     d->band_type = flat ? H5Tcopy(d->type) : numbers_of(d->type);
     if (flat && d->band_capacity == whole_chunks)
         LKS_TRY(lks_chunks_create(d, &d->chunks, err));
+    d->offset = flat && d->band_stride == d->record_bytes ? H5Dget_offset(d->id) : HADDR_UNDEF;
+    if (d->offset != HADDR_UNDEF)
+        d->descriptor = lks_h5_descriptor(d->id);
     d->band = malloc((size_t)(d->band_capacity * d->band_stride));
     return d->band ? LKS_OK : lks_out_of_memory(err);
 }
@@ -181,6 +185,10 @@ static lks_status read_band(lks_dataset *d, lks_error *err)
     for (int axis = 2; axis < d->axes; axis++)
         count[axis] = d->size[axis];
     if (d->chunks && lks_chunks_read(d->chunks, start, count, d->band))
+        return LKS_OK;
+    /* HDF5 would hold its one lock for the whole copy. It is left to explain a failure. */
+    if (d->offset != HADDR_UNDEF && lks_read_at(d->descriptor, d->band, (size_t)(d->band_rows * d->band_stride),
+                                                (int64_t)d->offset + d->band_first * d->band_stride))
         return LKS_OK;
     hid_t stored = H5Dget_space(d->id), band = H5Screate_simple(d->axes, count, nullptr);
     H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, nullptr, count, nullptr);

@@ -28,6 +28,8 @@ struct lks_dataset {
     char *band;
     int64_t band_first, band_rows, band_capacity, band_stride, first_column, last_column;
     hid_t band_type;
+    haddr_t offset; /* in the file, if a band is one run of its bytes */
+    int descriptor;
     struct lks_chunks *chunks; /* NULL where HDF5 decodes them */
 
     lks_part *part;

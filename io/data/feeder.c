@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { PICKS_IN_STRETCH = 1 << 16, BYTES_IN_STRETCH = 4 << 20, BYTES_IN_TILE = 32 << 20 };
+static const char PREPARING[] = "preparing the rows";
 
 /* Consecutive steps, ready to train on. */
 typedef struct {
@@ -186,10 +187,9 @@ typedef struct {
     const lks_store *store;
 } transformer;
 
-static lks_status transform_block(void *context, float *rows, int64_t first, int64_t count, lks_error *err)
+static lks_status transform_block(void *context, int, float *rows, int64_t, int64_t count, lks_error *err)
 {
     const transformer *t = context;
-    lks_team_report(t->team, "preparing the rows", first, t->store->rows);
     return t->transform ? t->transform(t->context, rows, count, t->store->width, err) : LKS_OK;
 }
 
@@ -202,7 +202,8 @@ static lks_status transpose(const lks_feeder *f, transformer *t, lks_store *tile
         for (int32_t lane = 0; lane < lanes; lane++) {
             int64_t present = lks_min(count, lane_length(f, lane) - first);
             LKS_TRY(lks_store_read(f->store, f->lane_row[lane] + first, present, run->values, err));
-            LKS_TRY(transform_block(t, run->values, done, present, err));
+            lks_team_report(t->team, PREPARING, done, t->store->rows);
+            LKS_TRY(transform_block(t, 0, run->values, done, present, err));
             memset(run->values + present * width, 0, (size_t)((count - present) * width) * sizeof(float));
             for (int64_t slot = 0; slot < count; slot++)
                 LKS_TRY(lks_store_write(tile, slot * lanes + lane, 1, run->values + slot * width, err));
@@ -268,7 +269,7 @@ lks_status lks_feeder_create(lks_store *store, const lks_lanes *lanes, int64_t m
     if (on_disk)
         LKS_TRY(arrange_by_slot(f, store, memory, &t, err));
     else if (transform)
-        LKS_TRY(lks_store_visit(store, true, transform_block, &t, err));
+        LKS_TRY(lks_store_visit(store, team, (lks_tour){PREPARING, transform_block, &t, .changes = true}, err));
     int64_t rows = lks_min(f->most_steps + 1, lks_order_steps(&lanes->order)) * lanes->count;
     for (stretch *s = f->buffer; s < f->buffer + 1 + on_disk; s++) {
         s->feeder = f;

@@ -2,7 +2,7 @@
 #ifndef LKS_IO_DATA_FEEDER_H
 #define LKS_IO_DATA_FEEDER_H
 #include "core/order.h"
-#include "io/data/store.h"
+#include "io/data/trainset.h"
 
 /* A rank's lanes. */
 typedef struct {

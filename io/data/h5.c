@@ -114,6 +114,18 @@ lks_status lks_h5_create(const char *path, hid_t *file, lks_error *err)
     return status;
 }
 
+int lks_h5_descriptor(hid_t object)
+{
+    hid_t file = H5Iget_file_id(object), access = H5Fget_access_plist(file);
+    void *handle = nullptr;
+    if (H5Pget_driver(access) == H5FD_SEC2)
+        H5Fget_vfd_handle(file, access, &handle);
+    int descriptor = handle ? *(int *)handle : -1;
+    lks_h5_close(&access);
+    lks_h5_close(&file);
+    return descriptor;
+}
+
 bool lks_h5_close(hid_t *id)
 {
     bool closed = *id <= 0 || H5Idec_ref(*id) >= 0;

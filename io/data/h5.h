@@ -10,6 +10,8 @@ enum { LKS_FILTER_LZF = 32000 };
 
 /* Read-only and unlocked. The caller closes *file. */
 lks_status lks_h5_open(const char *path, hid_t *file, lks_error *err);
+/* Of the file that holds an object, for as long as that is open; -1 if HDF5 has none. */
+int lks_h5_descriptor(hid_t object);
 /* Replaces any file there. */
 lks_status lks_h5_create(const char *path, hid_t *file, lks_error *err);
 /* Releases an object of any kind, and sets the id to 0. Accepts ids of 0 and below. False if closing failed. */

@@ -71,18 +71,19 @@ static int hot_place(const float *labels, int64_t width)
     return ones == 1 && zeros == width - 1 ? (int)place : -1;
 }
 
-void lks_label_survey_add(lks_label_survey *survey, const float *labels, int64_t count, int64_t width)
+LKS_WIDEST void lks_label_survey_add(lks_label_survey *survey, const float *labels, int64_t count, int64_t width)
 {
     lks_label_survey s = *survey;
+    float high = s.high, minus_low = s.minus_low;
+    int fractional = 0;
+#pragma omp simd reduction(max : high, minus_low) reduction(| : fractional)
     for (int64_t i = 0; i < count * width; i++) {
-        float value = labels[i];
-        if (value > s.high)
-            s.high = value;
-        if (-value > s.minus_low)
-            s.minus_low = -value;
-        if (fabsf(value) <= LARGEST_LABEL && value != (float)(int32_t)value)
-            s.fractional = 1;
+        float value = labels[i], size = fabsf(value) < LARGEST_LABEL ? fabsf(value) : LARGEST_LABEL;
+        high = value > high ? value : high;
+        minus_low = -value > minus_low ? -value : minus_low;
+        fractional |= size != (float)(int32_t)size;
     }
+    s = (lks_label_survey){high, minus_low, fractional ? 1 : s.fractional, s.not_one_hot};
     for (int64_t row = 0; width > 1 && row < count; row++)
         s.not_one_hot = hot_place(labels + row * width, width) < 0 ? 1 : s.not_one_hot;
     *survey = s;

@@ -39,6 +39,14 @@ void lks_sample_offer(lks_sample *s, const float *rows, int64_t first, int64_t c
         memcpy(s->rows + s->last * s->width, rows + row * s->width, (size_t)s->width * sizeof *rows);
 }
 
+void lks_sample_merge(lks_sample *s, const lks_sample *copy)
+{
+    if (copy->first == copy->last)
+        return;
+    s->first = s->first == s->last ? copy->first : s->first;
+    s->last = copy->last;
+}
+
 /* Each value is a sum of one rank's and the others' zeros. */
 void lks_sample_gather(const lks_sample *s, const lks_team *team, int64_t count, float *rows)
 {

@@ -20,6 +20,8 @@ lks_status lks_sample_start(lks_sample *sample, uint64_t seed, uint32_t stream, 
 void lks_sample_free(lks_sample *sample);
 /* A rank offers one run of the split's rows, in order; `first` is the place of rows[0] among them all. */
 void lks_sample_offer(lks_sample *sample, const float *rows, int64_t first, int64_t count);
+/* Takes on the picks of a copy that was made before any offer, and was offered the next run. */
+void lks_sample_merge(lks_sample *sample, const lks_sample *copy);
 /* Collective. Gives `count` of the sample's rows, in random order, to each rank whose `rows` is not NULL. */
 void lks_sample_gather(const lks_sample *sample, const lks_team *team, int64_t count, float *rows);
 

@@ -25,7 +25,8 @@ struct lks_source {
     /* The first file stays open, as the pattern for the others. At most one other is open. */
     lks_binding pattern, other;
     int other_file;
-    int64_t step_rows;
+    int64_t step_rows, scratch_size;
+    bool is_branch;
     float *scratch;
     lks_fold_view view;
     lks_row_reader reader; /* in place of files */
@@ -100,7 +101,8 @@ static lks_status begin(lks_source *s, lks_error *err)
     const lks_selection *selection = first->selection;
     int64_t extras = lks_max(lks_max(selection[LKS_LABELS].values, first->inputs.longest_mask), 1);
     s->step_rows = lks_max(STEP_VALUES / (first->inputs.width + extras), 16);
-    LKS_TAKE(s->scratch, &s->pool, s->step_rows * extras, err);
+    s->scratch_size = s->step_rows * extras;
+    LKS_TAKE(s->scratch, &s->pool, s->scratch_size, err);
     LKS_TAKE(s->start, &s->pool, s->files.count + 1, err);
     return LKS_OK;
 }
@@ -338,6 +340,38 @@ lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader,
     return LKS_OK;
 }
 
+lks_status lks_source_reader_bytes(lks_source *s, int64_t first, int64_t *bytes, lks_error *err)
+{
+    hbool_t thread_safe = false;
+    H5is_library_threadsafe(&thread_safe);
+    *bytes = s->reader || thread_safe ? 0 : INT64_MAX;
+    if (s->reader || !thread_safe)
+        return LKS_OK;
+    lks_binding *b;
+    int file;
+    int64_t count = 1;
+    LKS_TRY(locate(s, first, &file, &b, &count, err));
+    LKS_TRY(in_file(s, file, lks_binding_reach(b, first - s->start[file], &count, err), err));
+    *bytes = lks_open_file_buffer_bytes(&b->file);
+    return LKS_OK;
+}
+
+lks_status lks_source_branch(const lks_source *source, lks_source **out, lks_error *err)
+{
+    lks_source *s = *out = malloc(sizeof *s);
+    if (!s)
+        return lks_out_of_memory(err);
+    *s = *source;
+    s->is_branch = true;
+    s->pool = (lks_pool){};
+    s->pattern = s->other = (lks_binding){};
+    s->view.source = s;
+    if (s->reader)
+        return LKS_OK;
+    LKS_TAKE(s->scratch, &s->pool, s->scratch_size, err);
+    return bind(s, 0, &(lks_binding *){}, err);
+}
+
 void lks_source_close(lks_source *s)
 {
     if (!s)
@@ -345,7 +379,8 @@ void lks_source_close(lks_source *s)
     lks_binding_close(&s->other);
     lks_binding_close(&s->pattern);
     lks_pool_free(&s->pool);
-    free(s->view.before);
+    if (!s->is_branch)
+        free(s->view.before);
     free(s);
 }
 

@@ -86,6 +86,10 @@ typedef lks_status (*lks_row_reader)(void *context, int64_t first, int64_t count
 /* Not collective. A source of rows that are in no file. The caller keeps all that the facts point to. */
 lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader, void *context, lks_source **out,
                            lks_error *err);
+/* The memory that each thread needs to read from `first` on, or INT64_MAX if only one thread may. */
+lks_status lks_source_reader_bytes(lks_source *source, int64_t first, int64_t *bytes, lks_error *err);
+/* The same rows, for another thread to read. The caller closes *out before the source, after a failure too. */
+lks_status lks_source_branch(const lks_source *source, lks_source **out, lks_error *err);
 /* Accepts NULL. */
 void lks_source_close(lks_source *source);
 const lks_source_facts *lks_source_describe(const lks_source *source);

@@ -102,21 +102,35 @@ int64_t lks_block_rows(int32_t width)
     return lks_max(BLOCK_VALUES / width, 1);
 }
 
-lks_status lks_store_visit(lks_store *store, bool changes, lks_block_visitor visit, void *context, lks_error *err)
+typedef struct {
+    lks_store *store;
+    lks_tour tour;
+} store_tour;
+
+static lks_status visit_portion(void *context, const lks_portion *portion, lks_error *err)
 {
+    lks_store *store = ((store_tour *)context)->store, copy = {};
+    const lks_tour *tour = &((store_tour *)context)->tour;
     int64_t block_rows = lks_block_rows(store->width);
-    lks_store copy = {};
     lks_status status = store->values ? LKS_OK : lks_store_create(&copy, block_rows, store->width, nullptr, err);
-    for (int64_t first = 0; status == LKS_OK && first < store->rows; first += block_rows) {
-        int64_t count = lks_min(block_rows, store->rows - first);
+    for (int64_t first = portion->first; status == LKS_OK && first < portion->last; first += block_rows) {
+        int64_t count = lks_min(block_rows, portion->last - first);
+        float *rows = store->values ? store->values + first * store->width : copy.values;
+        if (!lks_portion_take(portion, count))
+            break;
         if (!store->values)
-            status = lks_store_read(store, first, count, copy.values, err);
+            status = lks_store_read(store, first, count, rows, err);
         if (status == LKS_OK)
-            status =
-                visit(context, store->values ? store->values + first * store->width : copy.values, first, count, err);
-        if (status == LKS_OK && copy.values && changes)
-            status = lks_store_write(store, first, count, copy.values, err);
+            status = tour->visit(tour->context, portion->index, rows, first, count, err);
+        if (status == LKS_OK && !store->values && tour->changes)
+            status = lks_store_write(store, first, count, rows, err);
     }
     lks_store_free(&copy);
     return status;
+}
+
+lks_status lks_store_visit(lks_store *store, const lks_team *team, lks_tour tour, lks_error *err)
+{
+    lks_chore chore = {team, tour.activity, store->rows, lks_portion_count(team, store->rows * store->width)};
+    return lks_portions_run(&chore, visit_portion, &(store_tour){store, tour}, err);
 }

@@ -1,7 +1,7 @@
 /* Rows of floats, in memory or in a scratch file that has no name, so that a killed job leaves nothing behind. */
 #ifndef LKS_IO_DATA_STORE_H
 #define LKS_IO_DATA_STORE_H
-#include "io/data/trainset.h"
+#include "io/data/portions.h"
 
 /* Start from {}. */
 typedef struct {
@@ -29,10 +29,17 @@ lks_status lks_store_read(const lks_store *store, int64_t first, int64_t count, 
 /* Asks the disk for rows that will soon be read. */
 void lks_store_expect(const lks_store *store, int64_t first, int64_t count);
 
-/* Takes a block of rows; `first` is its place in the store. */
-typedef lks_status (*lks_block_visitor)(void *context, float *rows, int64_t first, int64_t count, lks_error *err);
-/* Visits all rows in order, in blocks that suit a cache. With `changes`, what the visitor writes to them is kept. */
-lks_status lks_store_visit(lks_store *store, bool changes, lks_block_visitor visit, void *context, lks_error *err);
+/* Takes a block of a portion's rows; `first` is its place in the store. */
+typedef lks_status (*lks_block_visitor)(void *context, int portion, float *rows, int64_t first, int64_t count,
+                                        lks_error *err);
+typedef struct {
+    const char *activity;
+    lks_block_visitor visit;
+    void *context;
+    bool changes; /* what the visitor writes to the rows is kept */
+} lks_tour;
+/* Visits all rows, in blocks that suit a cache. The team's threads each take a portion, in order. */
+lks_status lks_store_visit(lks_store *store, const lks_team *team, lks_tour tour, lks_error *err);
 /* Rows in such a block. */
 int64_t lks_block_rows(int32_t width);
 

@@ -15,10 +15,29 @@ lks_status lks_survey_start(lks_survey *s, const lks_source_facts *source, bool 
     *s = (lks_survey){.schema = &source->schema, .width = source->row_width};
     s->class_count = (int32_t)lks_max(source->schema.class_count, 1);
     s->ignore_negative_weights = ignore_negative_weights;
-    LKS_TAKE(s->tally, pool, s->class_count, err);
-    LKS_TAKE(s->own_events, pool, s->class_count, err);
     LKS_TAKE(s->classes, pool, s->class_count, err);
+    return lks_survey_branch(s, pool, s, err);
+}
+
+lks_status lks_survey_branch(const lks_survey *s, lks_pool *pool, lks_survey *branch, lks_error *err)
+{
+    enum { SPARE = 16 }; /* keeps two threads' counts off one cache line */
+    *branch = *s;
+    branch->checksum = 0;
+    LKS_TAKE(branch->tally, pool, s->class_count + SPARE, err);
+    LKS_TAKE(branch->own_events, pool, s->class_count + SPARE, err);
     return LKS_OK;
+}
+
+void lks_survey_merge(lks_survey *s, const lks_survey *branch)
+{
+    s->checksum += branch->checksum;
+    for (int c = 0; c < s->class_count; c++) {
+        s->own_events[c] += branch->own_events[c];
+        s->tally[c].validation_events += branch->tally[c].validation_events;
+        s->tally[c].negative_weights += branch->tally[c].negative_weights;
+        s->tally[c].weight_sum += branch->tally[c].weight_sum;
+    }
 }
 
 /* A sum over values, each mixed with its place, so that it does not matter which rank has which. */

@@ -16,6 +16,9 @@ typedef struct {
 
 lks_status lks_survey_start(lks_survey *survey, const lks_source_facts *source, bool ignore_negative_weights,
                             lks_pool *pool, lks_error *err);
+/* An empty survey of the same kind, for another thread, and then the adding of its counts. */
+lks_status lks_survey_branch(const lks_survey *survey, lks_pool *pool, lks_survey *branch, lks_error *err);
+void lks_survey_merge(lks_survey *survey, const lks_survey *branch);
 /* Adds rows to the checksum. `first` tells them from all other rows. */
 void lks_survey_sign(lks_survey *survey, const float *rows, int64_t first, int64_t count);
 void lks_survey_add_training(lks_survey *survey, const float *rows, int64_t count);

@@ -11,6 +11,7 @@ typedef struct {
     /* May be NULL. Called often during long work, with the events that this rank has done of its total. */
     void (*progress)(void *context, const char *activity, int64_t done, int64_t total);
     void *context;
+    int threads; /* that this rank may use; 0 is taken as 1 */
 } lks_team;
 
 static inline int lks_team_rank(const lks_team *team)

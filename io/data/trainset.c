@@ -2,8 +2,8 @@
 
 #include "core/util.h"
 #include "io/data/feeder.h"
+#include "io/data/load.h"
 #include "io/data/memory.h"
-#include "io/data/survey.h"
 
 #include <stdckdint.h>
 #include <stdlib.h>
@@ -26,23 +26,9 @@ struct lks_trainset {
     void *transform_context;
 };
 
-/* A run of a source's events: the training rows of a rank, and the validation rows among them. */
-typedef struct {
-    int64_t first, last, held_first, held_last;
-} share;
-
-static int64_t held_before(const lks_trainset *set, int64_t row)
+static lks_share share_of(const lks_trainset *set, const lks_lanes *lanes)
 {
-    return row == 0 ? 0 : lks_split_held_before(&set->split, row);
-}
-
-static share share_of(const lks_trainset *set, const lks_lanes *lanes)
-{
-    int64_t end = lanes->first_row + lanes->rows;
-    share s = {.held_first = held_before(set, lanes->first_row), .held_last = held_before(set, end)};
-    s.first = lanes->first_row + s.held_first;
-    s.last = end + s.held_last;
-    return s;
+    return lks_share_of(&set->split, lanes->first_row, lanes->rows);
 }
 
 static int64_t bytes_of(const lks_trainset *set, int64_t rows)
@@ -69,69 +55,21 @@ static lks_status create_validation(const lks_trainset *set, int64_t rows, lks_s
     return create_store(set, rows, spare >= 0 ? spare : memory / 2, store, err);
 }
 
-typedef struct {
-    lks_store block, held;
-    bool first_time;
-} loader;
-
-/* Moves the validation rows of a block to l->held, and the others to `kept`, which may be the block. */
-static int64_t split_block(const lks_trainset *set, loader *l, int64_t first, int64_t count, int64_t held_index,
-                           float *kept)
+static lks_load load_of(lks_trainset *set)
 {
-    size_t row_bytes = (size_t)bytes_of(set, 1);
-    for (int64_t done = 0, held = 0;; held++, done++) {
-        int64_t next = lks_min(lks_split_validation_event(&set->split, held_index + held) - first, count);
-        memmove(kept + (done - held) * set->width, l->block.values + done * set->width,
-                (size_t)(next - done) * row_bytes);
-        if ((done = next) == count)
-            return held;
-        memcpy(l->held.values + held * set->width, l->block.values + done * set->width, row_bytes);
-    }
-}
-
-static lks_status read_share(lks_trainset *set, loader *l, lks_error *err)
-{
-    share s = share_of(set, &set->lanes);
-    for (int64_t event = s.first, rows = 0, held_rows = 0, count; event < s.last; event += count) {
-        lks_team_report(&set->team, "reading the data", event - s.first, s.last - s.first);
-        count = lks_min(l->block.rows, s.last - event);
-        LKS_TRY(lks_source_read(set->source, event, count, l->block.values, err));
-        if (l->first_time)
-            lks_survey_sign(&set->survey, l->block.values, event, count);
-        float *kept = set->training.values ? set->training.values + rows * set->width : l->block.values;
-        int64_t held = split_block(set, l, event, count, s.held_first + held_rows, kept);
-        if (l->first_time) {
-            lks_survey_add_training(&set->survey, kept, count - held);
-            lks_survey_add_validation(&set->survey, l->held.values, held);
-            lks_sample_offer(&set->training_sample, kept, set->lanes.first_row + rows, count - held);
-            lks_sample_offer(&set->validation_sample, l->held.values, s.held_first + held_rows, held);
-            if (held > 0)
-                LKS_TRY(lks_store_write(&set->validation, held_rows, held, l->held.values, err));
-        } else {
-            lks_survey_count_own(&set->survey, kept, count - held);
-            lks_survey_weigh(&set->survey, true, kept, count - held);
-        }
-        if (!set->training.values)
-            LKS_TRY(lks_store_write(&set->training, rows, count - held, kept, err));
-        rows += count - held;
-        held_rows += held;
-    }
-    return LKS_OK;
+    return (lks_load){.team = &set->team,
+                      .memory = set->facts.memory,
+                      .survey = &set->survey,
+                      .validation = {&set->validation, &set->validation_sample, set->validation_first}};
 }
 
 static lks_status load_training(lks_trainset *set, bool first_time, lks_error *err)
 {
-    loader l = {.first_time = first_time};
-    lks_status status = create_store(set, set->lanes.rows, memory_for_training(set), &set->training, err);
-    if (status == LKS_OK)
-        status = lks_store_create(&l.block, lks_block_rows(set->width), set->width, nullptr, err);
-    if (status == LKS_OK)
-        status = lks_store_create(&l.held, l.block.rows, set->width, nullptr, err);
-    if (status == LKS_OK)
-        status = read_share(set, &l, err);
-    lks_store_free(&l.held);
-    lks_store_free(&l.block);
-    return status;
+    LKS_TRY(create_store(set, set->lanes.rows, memory_for_training(set), &set->training, err));
+    lks_load load = load_of(set);
+    load.training = (lks_destination){&set->training, &set->training_sample, set->lanes.first_row};
+    load.again = !first_time;
+    return lks_load_share(&load, set->source, &set->split, err);
 }
 
 static lks_status load_validation_files(lks_trainset *set, lks_source *source, lks_error *err)
@@ -144,25 +82,13 @@ static lks_status load_validation_files(lks_trainset *set, lks_source *source, l
         return lks_fail(err, LKS_ERR_INPUT, "the validation files have other columns than the training files");
     LKS_TRY(lks_source_keep_apart(set->source, source, err));
     LKS_TRY(create_validation(set, rows, &set->validation, err));
-    lks_store block;
-    lks_status status = lks_store_create(&block, lks_block_rows(set->width), set->width, nullptr, err);
-    for (int64_t done = 0; status == LKS_OK && done < rows; done += block.rows) {
-        int64_t count = lks_min(block.rows, rows - done);
-        lks_team_report(&set->team, "reading the validation data", done, rows);
-        if ((status = lks_source_read(source, first + done, count, block.values, err)) != LKS_OK)
-            break;
-        lks_survey_sign(&set->survey, block.values, set->split.events + first + done, count);
-        lks_survey_add_validation(&set->survey, block.values, count);
-        lks_sample_offer(&set->validation_sample, block.values, first + done, count);
-        status = lks_store_write(&set->validation, done, count, block.values, err);
-    }
-    lks_store_free(&block);
-    return status;
+    lks_load load = load_of(set);
+    return lks_load_validation(&load, source, set->split.events, err);
 }
 
 static lks_status load_rows(lks_trainset *set, lks_source *validation, lks_error *err)
 {
-    share s = share_of(set, &set->lanes);
+    lks_share s = share_of(set, &set->lanes);
     LKS_TRY(lks_survey_start(&set->survey, lks_source_describe(set->source), set->config.ignore_negative_weights,
                              &set->pool, err));
     if (set->config.keeps_samples) {
@@ -181,7 +107,7 @@ static lks_status load_rows(lks_trainset *set, lks_source *validation, lks_error
 }
 
 /* Collective. Rank 0's own validation rows are the first, and its store has room for the others. */
-static lks_status pass_validation(lks_trainset *set, const share *shares, lks_store *mine, lks_store *all,
+static lks_status pass_validation(lks_trainset *set, const lks_share *shares, lks_store *mine, lks_store *all,
                                   lks_error *err)
 {
     int rank = lks_team_rank(&set->team), ranks = lks_team_ranks(&set->team);
@@ -214,7 +140,7 @@ static lks_status gather_validation(lks_trainset *set, lks_error *err)
     int ranks = lks_team_ranks(&set->team);
     int64_t piece = lks_max(BLOCKS_AT_ONCE * lks_block_rows(set->width) / ranks, 1);
     lks_store mine = {}, all = {};
-    share *shares = lks_pool_take(&set->pool, ranks, sizeof *shares), own = share_of(set, &set->lanes);
+    lks_share *shares = lks_pool_take(&set->pool, ranks, sizeof *shares), own = share_of(set, &set->lanes);
     lks_status status = shares ? lks_store_create(&mine, piece, set->width, nullptr, err) : lks_out_of_memory(err);
     if (status == LKS_OK)
         status = lks_store_create(&all, piece * ranks, set->width, nullptr, err);
@@ -228,9 +154,8 @@ static lks_status gather_validation(lks_trainset *set, lks_error *err)
     return status;
 }
 
-static lks_status weigh_training(void *survey, float *rows, int64_t first, int64_t count, lks_error *err)
+static lks_status weigh_training(void *survey, int, float *rows, int64_t, int64_t count, lks_error *)
 {
-    (void)first, (void)err;
     lks_survey_weigh(survey, true, rows, count);
     return LKS_OK;
 }
@@ -281,7 +206,8 @@ static lks_status load(lks_trainset *set, lks_source *validation, lks_error *err
     describe_placement(set);
     lks_status status = LKS_OK;
     if (lks_survey_reweighs(&set->survey))
-        status = lks_store_visit(&set->training, true, weigh_training, &set->survey, err);
+        status = lks_store_visit(&set->training, &set->team,
+                                 (lks_tour){"weighing the rows", weigh_training, &set->survey, .changes = true}, err);
     return lks_team_agree(&set->team, status, err);
 }
 
@@ -323,40 +249,39 @@ const lks_sample *lks_trainset_sample(const lks_trainset *set, bool validation)
     return validation ? &set->validation_sample : &set->training_sample;
 }
 
+lks_status lks_trainset_replay(lks_trainset *set, int threads, lks_block_visitor visit, void *context, lks_error *err)
+{
+    lks_team team = set->team;
+    team.threads = threads;
+    return lks_store_visit(&set->training, &team, (lks_tour){"fitting the transforms", visit, context}, err);
+}
+
 typedef struct {
-    const lks_team *team;
-    const char *activity;
-    int64_t offset, total;
+    int64_t offset;
     lks_row_visitor visit;
     void *context;
 } relay;
 
-static lks_status relay_block(void *context, float *rows, int64_t first, int64_t count, lks_error *err)
+static lks_status relay_block(void *context, int, float *rows, int64_t first, int64_t count, lks_error *err)
 {
     const relay *r = context;
-    lks_team_report(r->team, r->activity, first, r->total);
     return r->visit(r->context, (lks_rows){.values = rows, .count = count}, r->offset + first, err);
-}
-
-lks_status lks_trainset_replay(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err)
-{
-    relay r = {&set->team, "fitting the transforms", set->lanes.first_row, set->training.rows, visit, context};
-    return lks_store_visit(&set->training, false, relay_block, &r, err);
 }
 
 lks_status lks_trainset_validate(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err)
 {
-    const lks_store *rows = &set->validation;
+    lks_store *rows = &set->validation;
     if (rows->values && rows->rows > 0)
         return visit(context, (lks_rows){rows->values, rows->rows, .lasting = true}, set->validation_first, err);
-    relay r = {&set->team, "validating", set->validation_first, rows->rows, visit, context};
-    return lks_store_visit(&set->validation, false, relay_block, &r, err);
+    lks_team in_order = set->team;
+    in_order.threads = 1;
+    relay r = {set->validation_first, visit, context};
+    return lks_store_visit(rows, &in_order, (lks_tour){"validating", relay_block, &r}, err);
 }
 
-static lks_status prepare_validation(void *context, float *rows, int64_t first, int64_t count, lks_error *err)
+static lks_status prepare_validation(void *context, int, float *rows, int64_t, int64_t count, lks_error *err)
 {
     const lks_trainset *set = context;
-    lks_team_report(&set->team, "preparing the validation rows", first, set->validation.rows);
     lks_survey_weigh(&set->survey, false, rows, count);
     return set->transform ? set->transform(set->transform_context, rows, count, set->width, err) : LKS_OK;
 }
@@ -373,7 +298,9 @@ lks_status lks_trainset_prepare(lks_trainset *set, lks_row_transform transform, 
     set->transform_context = context;
     lks_status status = LKS_OK;
     if (transform || lks_survey_reweighs(&set->survey))
-        status = lks_store_visit(&set->validation, true, prepare_validation, set, err);
+        status =
+            lks_store_visit(&set->validation, &set->team,
+                            (lks_tour){"preparing the validation rows", prepare_validation, set, .changes = true}, err);
     return lks_team_agree(&set->team, status == LKS_OK ? create_feeder(set, transform, err) : status, err);
 }
 

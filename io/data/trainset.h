@@ -7,6 +7,7 @@
 #include "core/engine.h"
 #include "io/data/sample.h"
 #include "io/data/source.h"
+#include "io/data/store.h"
 
 typedef enum { LKS_WEIGHTS_AS_GIVEN, LKS_WEIGHTS_NUM_EVENTS, LKS_WEIGHTS_EQUAL_NUM_EVENTS } lks_weighting;
 
@@ -42,9 +43,9 @@ typedef struct {
     double wait_seconds;                /* so far, for rows to come from scratch */
 } lks_trainset_facts;
 
-/* `first` is the place of rows.values[0] among all training rows, or among all validation rows. */
+/* `first` is the place of rows.values[0] among all validation rows. */
 typedef lks_status (*lks_row_visitor)(void *context, lks_rows rows, int64_t first, lks_error *err);
-/* Changes `count` rows of `row_width` floats in place. */
+/* Changes `count` rows of `row_width` floats in place. Threads may call it at once. */
 typedef lks_status (*lks_row_transform)(void *context, float *rows, int64_t count, int32_t row_width, lks_error *err);
 
 typedef struct lks_trainset lks_trainset;
@@ -59,8 +60,9 @@ const lks_trainset_facts *lks_trainset_describe(const lks_trainset *set);
 /* Empty unless the config asks for samples. */
 const lks_sample *lks_trainset_sample(const lks_trainset *set, bool validation);
 
-/* Visits this rank's training rows in order, in blocks: untransformed, with final weights. Only before `prepare`. */
-lks_status lks_trainset_replay(lks_trainset *set, lks_row_visitor visit, void *context, lks_error *err);
+/* Shows this rank's training rows to at most so many threads: untransformed, with final weights. Only before `prepare`.
+ */
+lks_status lks_trainset_replay(lks_trainset *set, int threads, lks_block_visitor visit, void *context, lks_error *err);
 /* Collective, once. Transforms the training and validation rows. `transform` may be NULL; it and its context are kept
  * for `rebatch`. */
 lks_status lks_trainset_prepare(lks_trainset *set, lks_row_transform transform, void *context, lks_error *err);

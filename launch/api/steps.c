@@ -296,7 +296,7 @@ typedef struct {
     const lks_events *events;
 } fit_source;
 
-static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_error *err)
+static lks_status replay(void *source, int, lks_fit_visit visit, void *visitor, lks_error *err)
 {
     enum { BLOCK_VALUES = 1 << 16 };
     const fit_source *s = source;
@@ -308,7 +308,7 @@ static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_e
         int64_t count = lks_min(block, s->events->count - first);
         lks_dist_doing(s->network->dist, "fitting the transforms");
         LKS_TRY(lks_events_read(s->events, model, true, first, count, rows->at, err));
-        visit(visitor, rows->at, count);
+        visit(visitor, 0, rows->at, count);
     }
     return LKS_OK;
 }
@@ -324,7 +324,7 @@ static lks_status fit_transforms(lks_network *network, const lks_events *events,
         return lks_fail(err, LKS_ERR_INPUT, "there are no events to fit VarTransform to");
     LKS_TRY(lks_network_align(network, err));
     LKS_TRY(lks_dist_agree(dist, lks_model_copy(&network->model, fitted, err), err));
-    LKS_TRY(lks_fit_transforms(fitted, replay, &(fit_source){network, events}, lks_dist_reducer(dist), err));
+    LKS_TRY(lks_fit_transforms(fitted, replay, &(fit_source){network, events}, 1, lks_dist_reducer(dist), err));
     lks_network_adopt(network, fitted);
     network->fitted = true;
     return lks_dist_agree(dist, lks_network_ready(network, LKS_SCORING, err), err);

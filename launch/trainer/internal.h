@@ -28,6 +28,8 @@ lks_status lks_trainer_restore(lks_trainer *trainer, const lks_run *saved, lks_e
 
 /* Roughly, for one event's forward and backward passes; not collective. */
 double lks_trainer_event_operations(const lks_net *net);
+/* The threads that this rank may use outside the steps. */
+int lks_trainer_cores(const lks_trainer *trainer);
 /* Plans for the data's rows; not collective. `phase` may be NULL for a plan that only infers one row. */
 lks_status lks_trainer_plan(const lks_trainer *trainer, const lks_phase *phase, lks_plan **out, lks_error *err);
 /* Refuses at once a back end that cannot be had. */

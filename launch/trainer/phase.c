@@ -38,6 +38,11 @@ int lks_trainer_threads(const lks_net *net, double rows, int cores)
     return (int)fmax(1, fmin(cores, lks_trainer_event_operations(net) * rows / least_operations));
 }
 
+int lks_trainer_cores(const lks_trainer *trainer)
+{
+    return trainer->config.threads > 0 ? trainer->config.threads : lks_dist_cores(trainer->dist);
+}
+
 static int thread_count(const lks_trainer *trainer, const lks_phase *phase)
 {
     if (trainer->config.threads > 0)

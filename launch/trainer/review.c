@@ -84,7 +84,7 @@ static lks_status create_engine(review *r, lks_error *err)
     enum { ROWS_FOR_A_THREAD = 64 };
     const lks_trainer *trainer = r->trainer;
     const lks_model *model = &trainer->run.model;
-    int cores = trainer->config.threads > 0 ? trainer->config.threads : lks_dist_cores(trainer->dist);
+    int cores = lks_trainer_cores(trainer);
     lks_engine_config config = {LKS_CPU, LKS_FP32, (int)fmin(cores, ceil(r->work / WORK_FOR_A_THREAD))};
     int32_t width = lks_model_row_width(model, true);
     int64_t pass = lks_min(ROWS_FOR_A_THREAD * config.threads, r->findings->sample[LKS_VALIDATION].count);

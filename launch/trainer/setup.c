@@ -72,7 +72,7 @@ static lks_status load_rows(lks_trainer *trainer, lks_error *err)
                                 .memory = config->memory,
                                 .scratch = config->scratch,
                                 .keeps_samples = config->reviewed};
-    lks_team team = {lks_dist_reducer(trainer->dist), report_reading, trainer};
+    lks_team team = {lks_dist_reducer(trainer->dist), report_reading, trainer, lks_trainer_cores(trainer)};
     lks_dist_doing(trainer->dist, "reading the data");
     LKS_TRY(lks_trainset_load(config->train, config->validation, &rows, &team, &trainer->set, err));
     trainer->facts = lks_trainset_describe(trainer->set);
@@ -81,25 +81,20 @@ static lks_status load_rows(lks_trainer *trainer, lks_error *err)
 }
 
 typedef struct {
-    lks_trainer *trainer;
     lks_fit_visit visit;
     void *visitor;
-    int64_t done;
 } fit_pass;
 
-static lks_status show_to_fit(void *context, lks_rows rows, int64_t, lks_error *)
+static lks_status show_to_fit(void *context, int portion, float *rows, int64_t, int64_t count, lks_error *)
 {
-    fit_pass *pass = context;
-    pass->visit(pass->visitor, rows.values, rows.count);
-    report_reading(pass->trainer, "fitting the transforms", pass->done += rows.count,
-                   pass->trainer->facts->rank_events);
+    const fit_pass *pass = context;
+    pass->visit(pass->visitor, portion, rows, count);
     return LKS_OK;
 }
 
-static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_error *err)
+static lks_status replay(void *set, int threads, lks_fit_visit visit, void *visitor, lks_error *err)
 {
-    fit_pass pass = {source, visit, visitor, 0};
-    return lks_trainset_replay(pass.trainer->set, show_to_fit, &pass, err);
+    return lks_trainset_replay(set, threads, show_to_fit, &(fit_pass){visit, visitor}, err);
 }
 
 static bool same_steps(const lks_chain *a, const lks_chain *b)
@@ -121,7 +116,8 @@ static lks_status fit_transforms(lks_trainer *trainer, lks_error *err)
     bool keeps = init && same_steps(&init->transforms, &model->transforms);
     if (keeps)
         lks_chain_free(&model->transforms);
-    LKS_TRY(lks_fit_transforms(model, replay, trainer, lks_dist_reducer(trainer->dist), err));
+    LKS_TRY(lks_fit_transforms(model, replay, trainer->set, lks_trainer_cores(trainer), lks_dist_reducer(trainer->dist),
+                               err));
     if (keeps) {
         model->transforms = init->transforms;
         init->transforms.step_count = 0;

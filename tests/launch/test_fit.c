@@ -233,19 +233,19 @@ static lks_status agree(lks_reducer *self, lks_status local, lks_error *err)
 }
 
 /* Rank 0 has no rows, and the others show theirs in small blocks. */
-static lks_status replay_share(void *source, lks_fit_visit visit, void *visitor, lks_error *err)
+static lks_status replay_share(void *source, int, lks_fit_visit visit, void *visitor, lks_error *err)
 {
     const lks_reducer *self = source;
     int64_t end = lks_share_start(ROWS, self->rank, self->ranks - 1);
     for (int64_t r = self->rank > 0 ? lks_share_start(ROWS, self->rank - 1, self->ranks - 1) : 0; r < end; r += 333)
-        visit(visitor, raw[r], lks_min(333, end - r));
+        visit(visitor, 0, raw[r], lks_min(333, end - r));
     return self->rank == failing_rank ? lks_fail(err, LKS_ERR_RUN, "cannot read") : LKS_OK;
 }
 
 static void *fit_share(void *argument)
 {
     rank *self = argument;
-    self->status = lks_fit_transforms(&self->model, replay_share, &self->reducer, &self->reducer, &self->err);
+    self->status = lks_fit_transforms(&self->model, replay_share, &self->reducer, 1, &self->reducer, &self->err);
     return nullptr;
 }
 

@@ -31,16 +31,16 @@ lks_status lks_test_book(const char *text, lks_shape data_shape, lks_options *op
     return lks_options_build(options, data_shape, model, err);
 }
 
-static lks_status replay(void *source, lks_fit_visit visit, void *visitor, lks_error *)
+static lks_status replay(void *source, int, lks_fit_visit visit, void *visitor, lks_error *)
 {
     const lks_rows *rows = source;
-    visit(visitor, rows->values, rows->count);
+    visit(visitor, 0, rows->values, rows->count);
     return LKS_OK;
 }
 
 lks_status lks_test_fit(lks_model *model, const float *rows, int64_t count, lks_error *err)
 {
-    return lks_fit_transforms(model, replay, &(lks_rows){.values = rows, .count = count}, nullptr, err);
+    return lks_fit_transforms(model, replay, &(lks_rows){.values = rows, .count = count}, 1, nullptr, err);
 }
 
 float *lks_test_scores(const lks_model *model, lks_architecture architecture, const float *inputs, int64_t count)
