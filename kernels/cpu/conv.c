@@ -30,14 +30,12 @@ static const float *framed_input(const lks_call *call, const lks_worker *worker,
 static bool prepare_forward(lks_call *call, lks_setup *setup)
 {
     const lks_window *w = &call->op.window;
-    lks_frame image = {
-        w->in_h, w->in_w, call->op.in[0].width, w->pad_h, w->pad_w, w->in_h + 2 * w->pad_h, w->in_w + 2 * w->pad_w};
+    lks_frame image = lks_padded_frame(w, call->op.in[0].width);
     int64_t pixels = (int64_t)w->out_h * w->out_w, line = w->filter_w * image.channels;
     convolution *conv = allocate(call, setup, image, pixels, w->filter_h * line);
     if (!conv)
         return false;
-    for (int64_t p = 0; p < pixels; p++)
-        conv->windows[p] = lks_frame_offset(&image, p / w->out_w * w->stride_h, p % w->out_w * w->stride_w);
+    lks_find_windows(&image, w, conv->windows);
     for (int64_t k = 0; k < w->filter_h * line; k++)
         conv->taps[k] = lks_frame_offset(&image, k / line, 0) + k % line;
     return true;
@@ -196,14 +194,17 @@ static void backward(const lks_call *call, lks_worker *worker, int64_t first, in
         backward_event(call, worker, e);
 }
 
-static const lks_kernel *choose(const lks_op *op, const lks_kernel *usual)
+static const lks_kernel *choose(const lks_call *call, const lks_setup *setup)
 {
+    const lks_op *op = &call->op;
     bool convolves = op->kind == LKS_OP_CONV || op->kind == LKS_OP_CONV_DATA || op->kind == LKS_OP_CONV_FILTER;
+    if (convolves && lks_pooled_wins(call, setup))
+        return op->kind == LKS_OP_CONV_FILTER ? &lks_pooled_filter : &lks_pooled_data;
     if (convolves && lks_winograd_wins(op))
         return op->kind == LKS_OP_CONV_FILTER ? &lks_winograd_filter : &lks_winograd_convolution;
     if (convolves && lks_sideways_wins(op))
         return op->kind == LKS_OP_CONV_FILTER ? &lks_sideways_filter : &lks_sideways_convolution;
-    return usual;
+    return call->kernel;
 }
 
 void lks_install_convolutions(lks_kernels *kernels)

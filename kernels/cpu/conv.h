@@ -6,6 +6,9 @@
 #define lks_winograd_wins LKS_VARIANT(lks_winograd_wins)
 #define lks_winograd_convolution LKS_VARIANT(lks_winograd_convolution)
 #define lks_winograd_filter LKS_VARIANT(lks_winograd_filter)
+#define lks_pooled_wins LKS_VARIANT(lks_pooled_wins)
+#define lks_pooled_data LKS_VARIANT(lks_pooled_data)
+#define lks_pooled_filter LKS_VARIANT(lks_pooled_filter)
 #define lks_sideways_wins LKS_VARIANT(lks_sideways_wins)
 #define lks_sideways_convolution LKS_VARIANT(lks_sideways_convolution)
 #define lks_sideways_filter LKS_VARIANT(lks_sideways_filter)
@@ -45,6 +48,18 @@ LKS_FN int64_t lks_frame_offset(const lks_frame *frame, int64_t row, int64_t col
     return (row * frame->frame_width + column) * frame->channels;
 }
 
+LKS_FN lks_frame lks_padded_frame(const lks_window *w, int64_t channels)
+{
+    return (lks_frame){w->in_h, w->in_w, channels, w->pad_h, w->pad_w, w->in_h + 2 * w->pad_h, w->in_w + 2 * w->pad_w};
+}
+
+/* Where each output's window starts in such a frame. */
+LKS_FN void lks_find_windows(const lks_frame *frame, const lks_window *w, int64_t *windows)
+{
+    for (int64_t p = 0; p < (int64_t)w->out_h * w->out_w; p++)
+        windows[p] = lks_frame_offset(frame, p / w->out_w * w->stride_h, p % w->out_w * w->stride_w);
+}
+
 LKS_FN float *lks_framed(const lks_frame *frame, const lks_worker *worker, float *pixels)
 {
     if (frame->offset < 0)
@@ -62,5 +77,8 @@ bool lks_winograd_wins(const lks_op *op);
 extern const lks_kernel lks_winograd_convolution, lks_winograd_filter;
 bool lks_sideways_wins(const lks_op *op);
 extern const lks_kernel lks_sideways_convolution, lks_sideways_filter;
+/* For CONV_DATA and CONV_FILTER alone. */
+bool lks_pooled_wins(const lks_call *call, const lks_setup *setup);
+extern const lks_kernel lks_pooled_data, lks_pooled_filter;
 
 #endif

@@ -95,11 +95,11 @@ void lks_map_rows(lks_map map, lks_activation activation, const lks_matrix *in, 
     loops[map](activation, (operands){in, out, rows, width});
 }
 
-void lks_finish_rows(lks_activation activation, lks_matrix slope, lks_matrix values, int64_t rows, int64_t width)
+void lks_finish_into(lks_activation activation, lks_matrix slope, lks_matrix from, lks_matrix to, int64_t rows,
+                     int64_t width)
 {
-    if (activation != LKS_LINEAR)
-        lks_map_rows(slope.values ? LKS_MAP_SLOPE : LKS_MAP_ACTIVATE, activation, (lks_matrix[]){values, slope},
-                     &values, rows, width);
+    lks_map_rows(slope.values ? LKS_MAP_SLOPE : LKS_MAP_ACTIVATE, activation, (lks_matrix[]){from, slope}, &to, rows,
+                 width);
 }
 
 /* Narrow rows are joined, and a vector that they share is repeated to match. Returns how many rows are done. */

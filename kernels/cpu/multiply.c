@@ -73,15 +73,17 @@ static void run_blocks(lks_product *p, float *scratch)
 static void run_depth(const lks_product *p, float *scratch)
 {
     lks_product wide = *p, rest = some_columns(*p, p->columns / LKS_LANES * LKS_LANES, p->columns);
-    bool apart = rest.columns > 0 && scratch && lks_narrow_wins(&rest);
+    bool apart = rest.columns > 0 && scratch && !p->c_transposed && lks_narrow_wins(&rest);
     wide.columns -= apart ? rest.columns : 0;
     int64_t offsets[LKS_MAX_DEPTH];
-    if (wide.columns > 0 && !p->a_depth.table) {
+    if (wide.columns > 0 && !p->a_depth.table && !p->sparse) {
         for (int64_t k = 0, depth = p->depth, stride = p->a_depth.stride; k < depth; k++)
             offsets[k] = k * stride;
         wide.a_depth.table = offsets;
     }
-    if (wide.columns > 0)
+    if (p->sparse)
+        lks_run_sparse(&wide, scratch);
+    else if (wide.columns > 0)
         run_blocks(&wide, scratch);
     if (apart)
         lks_run_narrow(&rest, scratch);
@@ -115,7 +117,7 @@ void lks_multiply(const lks_product *product, float *scratch)
         run_blas(product);
         return;
     }
-    int64_t limit = product->a_depth.stride >= LKS_LINE ? STRIDED_DEPTH : LKS_MAX_DEPTH;
+    int64_t limit = product->a_depth.stride >= LKS_LINE && !product->sparse ? STRIDED_DEPTH : LKS_MAX_DEPTH;
     int64_t count = product->depth <= limit ? 1 : lks_div_up(product->depth, limit);
     for (int64_t n = 0; n < count; n++) {
         lks_product p = *product;

@@ -6,6 +6,9 @@
 #define lks_multiply LKS_VARIANT(lks_multiply)
 #define lks_narrow_wins LKS_VARIANT(lks_narrow_wins)
 #define lks_run_narrow LKS_VARIANT(lks_run_narrow)
+#define lks_run_sparse LKS_VARIANT(lks_run_sparse)
+#define lks_sparse_cost LKS_VARIANT(lks_sparse_cost)
+#define lks_sparse_scratch LKS_VARIANT(lks_sparse_scratch)
 #define lks_run_tiles LKS_VARIANT(lks_run_tiles)
 
 /* Offsets along one axis: table[i] if there is a table, else i * stride. */
@@ -23,7 +26,9 @@ typedef struct {
     lks_matrix b, c, slope;
     const float *bias;
     bool b_transposed, accumulate;
-    bool paired; /* `a` and `b` hold pairs of BF16 */
+    bool paired;       /* `a` and `b` hold pairs of BF16 */
+    bool sparse;       /* skip the zeros of `a`, which has no tables; it needs more scratch */
+    bool c_transposed; /* only for a sparse product with no bias or activation */
     lks_activation activation;
     lks_fetcher *fetcher; /* may be NULL */
 } lks_product;
@@ -44,7 +49,7 @@ LKS_FN lks_product lks_product_rows(lks_product p, int64_t first, int64_t last)
         p.a_rows.table += first;
     else
         p.a += first * p.a_rows.stride;
-    p.c = lks_from(p.c, first, 0);
+    p.c = p.c_transposed ? lks_from(p.c, 0, first) : lks_from(p.c, first, 0);
     p.slope = lks_from(p.slope, first, 0);
     return p;
 }
@@ -59,5 +64,12 @@ bool lks_run_tiles(const lks_product *panel, int64_t ahead);
 /* For a product of a few columns, no deeper than LKS_MAX_DEPTH. */
 bool lks_narrow_wins(const lks_product *p);
 void lks_run_narrow(const lks_product *p, float *scratch);
+
+/* Estimates, from a sample of `a`, the time with `sparse` over the time without. */
+double lks_sparse_cost(const lks_product *p);
+/* `turned_rows` is 0 unless `a` is stored transposed. */
+int64_t lks_sparse_scratch(int64_t turned_rows, int64_t depth);
+/* No deeper than LKS_MAX_DEPTH. */
+void lks_run_sparse(const lks_product *p, float *scratch);
 
 #endif

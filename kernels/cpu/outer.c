@@ -22,6 +22,8 @@ static bool prepare(lks_call *call, lks_setup *setup)
     call->paired = lks_pairs_win(setup, &op->out[0]);
     int64_t depth = call->paired ? lks_div_up(lks_min(PAIRED_DEPTH, setup->events * op->in[1].positions), 2) : 0;
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + depth * (lks_spaced(op->in[0].width) + lks_spaced(op->in[1].width)));
+    lks_need_scratch(
+        setup, lks_sparse_scratch(lks_max(op->in[0].width, op->in[1].width), setup->events * op->in[1].positions));
     if (op->in[1].width >= WORTH_TURNING)
         lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + TURNED_ROWS * lks_spaced(TURNED_DEPTH));
     return true;
@@ -68,6 +70,22 @@ static void multiply_turned(const lks_product *p, float *scratch)
     }
 }
 
+/* Skips the zeros of whichever operand gains more. Returns false if neither does. */
+static bool multiply_sparse(const lks_product *p, float *scratch)
+{
+    lks_product straight = *p, swapped = *p;
+    swapped.rows = p->columns;
+    swapped.columns = p->rows;
+    swapped.a = p->b.values;
+    swapped.a_depth.stride = p->b.stride;
+    swapped.b = (lks_matrix){(float *)p->a, p->a_depth.stride};
+    swapped.c_transposed = swapped.sparse = straight.sparse = true;
+    double cost = lks_sparse_cost(&straight), swapped_cost = lks_sparse_cost(&swapped);
+    if (fmin(cost, swapped_cost) < 1)
+        lks_multiply(cost <= swapped_cost ? &straight : &swapped, scratch);
+    return fmin(cost, swapped_cost) < 1;
+}
+
 static void sum_gradient(const lks_call *call, lks_worker *worker, gradient_part part, int64_t first, int64_t depth,
                          bool accumulate)
 {
@@ -84,7 +102,8 @@ static void sum_gradient(const lks_call *call, lks_worker *worker, gradient_part
                      .paired = call->paired,
                      .fetcher = &worker->fetcher};
     bool turns = p.columns >= WORTH_TURNING && depth > 0 && p.a_depth.stride > LKS_LINE;
-    (p.paired ? multiply_pairs : turns ? multiply_turned : lks_multiply)(&p, worker->scratch);
+    if (!multiply_sparse(&p, worker->scratch))
+        (p.paired ? multiply_pairs : turns ? multiply_turned : lks_multiply)(&p, worker->scratch);
     if (op->out[1].space != LKS_NOWHERE)
         lks_sum_columns(lks_from(p.b, 0, part.column), part.bias + part.column, accumulate, depth, part.columns);
 }

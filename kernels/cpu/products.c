@@ -33,6 +33,7 @@ static bool prepare(lks_call *call, lks_setup *setup)
     int64_t depth = paired ? lks_div_up(op->in[0].width, 2) : op->in[0].width;
     int64_t rounded_rows = paired ? lks_max(LKS_LANES, lks_min(PAIRED_ROWS, setup->events * op->in[0].positions)) : 0;
     lks_need_scratch(setup, LKS_MULTIPLY_SCRATCH + rounded_rows * lks_spaced(depth));
+    lks_need_scratch(setup, lks_sparse_scratch(0, depth));
     const lks_call *earlier = paired || op->transposed ? twin(call, setup, -1) : nullptr;
     if (!paired && !(op->transposed && (setup->tiled || earlier || twin(call, setup, 1))))
         return true;
@@ -103,6 +104,7 @@ static void product(const lks_call *call, lks_worker *worker, int64_t first, int
                      .paired = call->paired,
                      .activation = op->activation,
                      .fetcher = &worker->fetcher};
+    p.sparse = lks_sparse_cost(&p) < 1;
     (p.paired ? multiply_pairs : lks_multiply)(&p, worker->scratch);
 }
 

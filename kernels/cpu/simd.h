@@ -10,7 +10,7 @@
 #define LKS_VARIANT(name) LKS_FOR_SET(name, LKS_SIMD)
 
 #define lks_map_rows LKS_VARIANT(lks_map_rows)
-#define lks_finish_rows LKS_VARIANT(lks_finish_rows)
+#define lks_finish_into LKS_VARIANT(lks_finish_into)
 #define lks_copy_rows LKS_VARIANT(lks_copy_rows)
 #define lks_transpose LKS_VARIANT(lks_transpose)
 #define lks_sum_columns LKS_VARIANT(lks_sum_columns)
@@ -70,8 +70,16 @@ LKS_FN float *lks_next_row(lks_matrix *m)
 
 void lks_map_rows(lks_map map, lks_activation activation, const lks_matrix *in, const lks_matrix *out, int64_t rows,
                   int64_t width);
-/* In place: the activation or, if `slope` is present, its slope there. */
-void lks_finish_rows(lks_activation activation, lks_matrix slope, lks_matrix values, int64_t rows, int64_t width);
+/* The activation or, if `slope` is present, its slope there. */
+void lks_finish_into(lks_activation activation, lks_matrix slope, lks_matrix from, lks_matrix to, int64_t rows,
+                     int64_t width);
+
+LKS_FN void lks_finish_rows(lks_activation activation, lks_matrix slope, lks_matrix values, int64_t rows, int64_t width)
+{
+    if (activation != LKS_LINEAR)
+        lks_finish_into(activation, slope, values, values, rows, width);
+}
+
 void lks_copy_rows(lks_matrix from, lks_matrix to, int64_t rows, int64_t width);
 /* `from` has `rows` rows of `width`. */
 void lks_transpose(lks_matrix from, lks_matrix to, int64_t rows, int64_t width);

@@ -120,6 +120,18 @@ LKS_FN void lks_zip(lks_num a, lks_num b, lks_num *out)
 #endif
 }
 
+/* A bit for each lane. */
+LKS_FN unsigned lks_nonzero_lanes(lks_num x)
+{
+#if LKS_LANES == 16
+    return _mm512_cmp_ps_mask(x, lks_splat(0), _CMP_NEQ_UQ);
+#elif defined(LKS_X86)
+    return (unsigned)LKS_X86(movemask)((lks_num)(x != 0));
+#else
+    return (x[0] != 0 ? 1U : 0) | (x[1] != 0 ? 2U : 0) | (x[2] != 0 ? 4U : 0) | (x[3] != 0 ? 8U : 0);
+#endif
+}
+
 /* Each lane of `mask` is all ones or all zeros. */
 LKS_FN lks_num lks_select(lks_ints mask, lks_num yes, lks_num no)
 {

@@ -82,8 +82,8 @@ typedef struct {
     int64_t cache_size;      /* reals of activations to keep in it, as kernels/host/tiling.h says; 0 not to try */
     lks_kernel kernel[LKS_OP_KIND_COUNT];
     lks_kernel outer_by_tiles; /* OUTER with a partial sum like CONV_FILTER's; needed with a cache_size */
-    /* Unless NULL, may name a kernel that suits an operation's shape better. */
-    const lks_kernel *(*choose)(const lks_op *op, const lks_kernel *usual);
+    /* Unless NULL, may name a kernel that suits a call better than its own. */
+    const lks_kernel *(*choose)(const lks_call *call, const lks_setup *setup);
     void (*update)(const lks_update_job *job, lks_worker *worker);
     /* The squared length of the sum of the parts. */
     double (*square)(lks_parts parts, int64_t first, int64_t last);

@@ -59,7 +59,7 @@ bool lks_schedule_build(lks_schedule *schedule, const lks_plan *plan, const lks_
         if (schedule->tile > 0 && call->op.kind == LKS_OP_OUTER)
             call->kernel = &kernels->outer_by_tiles;
         if (kernels->choose)
-            call->kernel = kernels->choose(&call->op, call->kernel);
+            call->kernel = kernels->choose(call, setup);
         call->partial_bytes = partial_bytes(call, kernels->precision);
         if (call->kernel->prepare && !call->kernel->prepare(call, setup))
             return false;

@@ -150,6 +150,75 @@ START_TEST(winograd_convolutions)
 }
 END_TEST
 
+#define DENSE(width, activation) {&lks_layer_dense, {width, LKS_##activation}, 0}
+
+/* Zeros in either operand of each product: one panel and several, part-filled vectors, and more rows or depth than one
+ * block. */
+static const lks_case sparse[] = {
+    {"panels", {1, {150}}, LKS_BINARY, LKS_CROSSENTROPY, 90, {DENSE(333, RELU), DENSE(203, RELU), DENSE(1, LINEAR)}},
+    {"rows", {1, {131}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 530, {DENSE(130, RELU), DENSE(135, SIGMOID)}},
+    {"depth", {1, {5}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 70, {DENSE(1070, RELU), DENSE(129, TANH)}},
+    {"dropout", {1, {140}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 491, {{&lks_layer_dense, {150, LKS_TANH}, 0.7}}},
+};
+
+START_TEST(sparse_products)
+{
+    check_each_set(&sparse[_i], 1 + _i % 2, momentum);
+    lks_kernels kernels;
+    assert_ok(lks_cpu_kernels(LKS_FP32, &kernels, &err));
+    kernels.cache_size = 1;
+    lks_assert_kernel_parity(&sparse[_i], &(lks_engine_config){LKS_CPU, LKS_FP32, 1, momentum, nullptr}, &kernels,
+                             2e-5);
+}
+END_TEST
+
+/* Twenty rows are too few to skip zeros in. */
+START_TEST(skipping_zeros_changes_no_bit_of_a_score)
+{
+    enum { FEW = 20 };
+    lks_fixture f = lks_fixture_create(&sparse[_i]);
+    lks_plan *plan;
+    assert_ok(lks_plan_create(
+        &f.net,
+        &(lks_plan_config){
+            .infer_rows = f.row_count, .task = sparse[_i].task, .loss = sparse[_i].loss, .labelled = true},
+        &plan, &err));
+    lks_fixture scoring = {f.net, plan};
+    lks_engine *engine = lks_fixture_engine(&scoring, &(lks_engine_config){LKS_CPU, LKS_FP32, 1});
+    float *all = calloc((size_t)(f.row_count + FEW) * (size_t)plan->output_width, sizeof *all);
+    ck_assert_ptr_nonnull(all);
+    float *few = all + (int64_t)f.row_count * plan->output_width;
+    assert_ok(engine->infer(engine, (lks_rows){f.rows, f.row_count, false}, all, &err));
+    assert_ok(engine->infer(engine, (lks_rows){f.rows, FEW, false}, few, &err));
+    ck_assert_mem_eq(all, few, sizeof *all * FEW * (size_t)plan->output_width);
+    free(all);
+    engine->destroy(engine);
+    lks_plan_destroy(plan);
+    lks_fixture_free(&f);
+}
+END_TEST
+
+/* Lines of one panel and of two, with padding and with a stride, and more filters or pixels than one block. */
+START_TEST(gradients_after_pooling)
+{
+    static const struct {
+        int channels, filters, size, filter, stride, pad, pool;
+    } shapes[] = {
+        {32, 70, 10, 3, 1, 1, 2}, {45, 33, 13, 5, 1, 0, 3}, {67, 40, 17, 3, 2, 0, 4}, {35, 24, 11, 4, 1, 2, 3}};
+    auto s = shapes[_i];
+    lks_case sample = {
+        "pooled",
+        {3, {1, s.size, s.size}},
+        LKS_REGRESSION,
+        LKS_SUMOFSQUARES,
+        3,
+        {{&lks_layer_conv, {s.channels, 1, 1, 1, 1, 0, 0, _i % 2 ? LKS_LINEAR : LKS_TANH}, 0},
+         {&lks_layer_conv, {s.filters, s.filter, s.filter, s.stride, s.stride, s.pad, s.pad, LKS_RELU}, 0},
+         {&lks_layer_maxpool, {s.pool, s.pool, s.pool, s.pool}, 0}}};
+    check_each_set(&sample, 1 + _i % 2, momentum);
+}
+END_TEST
+
 START_TEST(optimizers)
 {
     lks_case sample = lks_case_at(0);
@@ -176,6 +245,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, turned_gradients, 0, 2);
     tcase_add_loop_test(tests, bf16_products, 0, 4);
     tcase_add_loop_test(tests, winograd_convolutions, 0, 6);
+    tcase_add_loop_test(tests, sparse_products, 0, LKS_COUNT(sparse));
+    tcase_add_loop_test(tests, skipping_zeros_changes_no_bit_of_a_score, 0, 3);
+    tcase_add_loop_test(tests, gradients_after_pooling, 0, 4);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
     tcase_add_test(tests, unknown_instruction_set_is_refused);
 }
