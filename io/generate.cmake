@@ -25,7 +25,10 @@ foreach(line ${lines})
 endforeach()
 file(WRITE ${generated}/kernels.new "${text}")
 file(COPY_FILE ${generated}/kernels.new ${generated}/kernels.txt ONLY_IF_DIFFERENT)
-set_source_files_properties(code/source.c PROPERTIES COMPILE_DEFINITIONS LKS_KERNEL_TEXT="${generated}/kernels.txt")
+# Some compiler caches do not follow #embed, so the command changes with the text.
+string(MD5 digest "${text}")
+set_property(SOURCE code/source.c PROPERTY COMPILE_DEFINITIONS
+  LKS_KERNEL_TEXT="${generated}/kernels.txt" LKS_KERNEL_DIGEST=${digest})
 
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 target_sources(lks_io PRIVATE ${generated}/onnx.pb-c.c)

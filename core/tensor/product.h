@@ -50,15 +50,33 @@ typedef struct {
     uint16_t step[LKS_LISTED_STEPS];
 } lks_step_list;
 
+LKS_FN int lks_has_term(const lks_loops *l, const float *a, ptrdiff_t step)
+{
+    uint32_t bits;
+    memcpy(&bits, a + lks_depth_offset(l, step), sizeof bits);
+    return bits << 1 != 0;
+}
+
+/* Weights come fastest in an unbroken run, so a few zeros are not worth skipping. Making the list costs as much as some
+ * more columns. */
+LKS_FN int lks_has_many_zeros(const lks_loops *l, const float *a)
+{
+    enum { SAMPLES = 61, LISTING_COLUMNS = 20 };
+    int terms = 0;
+    for (ptrdiff_t n = 0; n < SAMPLES; n++)
+        terms += lks_has_term(l, a, n * l->depth / SAMPLES);
+    return terms + SAMPLES * LISTING_COLUMNS / l->count[3] < SAMPLES * 2 / 3;
+}
+
 LKS_FN void lks_list_steps(const lks_loops *l, const float *a, lks_step_list *list)
 {
     ptrdiff_t count = 0;
-    list->covered = !l->sparse ? 0 : l->depth < LKS_LISTED_STEPS ? l->depth : LKS_LISTED_STEPS + 0;
+    list->covered = 0;
+    if (l->sparse && lks_has_many_zeros(l, a))
+        list->covered = l->depth < LKS_LISTED_STEPS ? l->depth : LKS_LISTED_STEPS + 0;
     for (ptrdiff_t step = 0; step < list->covered; step++) {
-        uint32_t bits;
-        memcpy(&bits, a + lks_depth_offset(l, step), sizeof bits);
         list->step[count] = (uint16_t)step;
-        count += bits << 1 != 0;
+        count += lks_has_term(l, a, step);
     }
     list->count = count;
 }
