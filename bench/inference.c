@@ -1,9 +1,9 @@
 /* Times generated C and ONNX Runtime, in turns, on one thread. bench/inference.py builds and runs it.
  *
- *   inference NET.onnx NET.so
+ *   inference NET.onnx NET.so [BATCH SECONDS]
  *
- * Prints seconds for an event: generated C and ONNX Runtime on one event at a time, then ONNX Runtime on its best
- * batch.
+ * Prints seconds for an event, of generated C and of ONNX Runtime on one event at a time, then ONNX Runtime's best
+ * batch size. Given a batch size, it prints only the seconds for an event of ONNX Runtime, run for so long.
  */
 #include <dlfcn.h>
 #include <math.h>
@@ -14,6 +14,7 @@
 #include <time.h>
 
 enum { MOST_INPUTS = 2, MOST_AXES = 4, POOL = 4096, MOST_OUTPUTS = 16, ROUNDS = 15 };
+static const double SHORT_WINDOW = 0.005;
 
 static const OrtApi *ort;
 
@@ -104,7 +105,7 @@ static double now(void)
 }
 
 /* Each call has another event, so that no branch can learn its input. */
-static double seconds_a_call(net *n, void (*run)(net *n), int events)
+static double seconds_a_call(net *n, void (*run)(net *n), int events, double window)
 {
     enum { DISTINCT = 64 };
     run(n);
@@ -115,7 +116,7 @@ static double seconds_a_call(net *n, void (*run)(net *n), int events)
             memcpy(n->in[0].values, n->in[0].values + (i + 1) * n->in[0].size, n->in[0].size * sizeof(float));
             run(n);
         }
-    } while ((took = now() - began) < 0.005);
+    } while ((took = now() - began) < window);
     return took / calls / events;
 }
 
@@ -154,24 +155,41 @@ static void check_agreement(net *n)
     }
 }
 
+/* The batch size at which ONNX Runtime is fastest. */
+static int best_batch(net *n)
+{
+    double best = INFINITY;
+    int chosen = 0;
+    for (int events = 16; events <= POOL && (events == 16 || events * best < 0.1); events *= 4) {
+        bind(n, events);
+        for (int round = 0; round < 3; round++) {
+            double seconds = seconds_a_call(n, run_ort, events, SHORT_WINDOW);
+            chosen = seconds < best ? events : chosen;
+            best = fmin(best, seconds);
+        }
+    }
+    return chosen;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 3 && argc != 5)
         return EXIT_FAILURE;
     ort = OrtGetApiBase()->GetApi(ORT_API_VERSION);
     net n = load(argv[1], argv[2]);
-    double code = INFINITY, alone = INFINITY, batched = INFINITY;
+    if (argc == 5) {
+        int events = (int)strtol(argv[3], NULL, 10);
+        bind(&n, events);
+        printf("%g\n", seconds_a_call(&n, run_ort, events, strtod(argv[4], NULL)));
+        return EXIT_SUCCESS;
+    }
+    double code = INFINITY, alone = INFINITY;
     bind(&n, 1);
     check_agreement(&n);
     for (int round = 0; round < ROUNDS; round++) {
-        code = fmin(code, seconds_a_call(&n, run_code, 1));
-        alone = fmin(alone, seconds_a_call(&n, run_ort, 1));
+        code = fmin(code, seconds_a_call(&n, run_code, 1, SHORT_WINDOW));
+        alone = fmin(alone, seconds_a_call(&n, run_ort, 1, SHORT_WINDOW));
     }
-    for (int events = 16; events <= POOL && (events == 16 || events * batched < 0.1); events *= 4) {
-        bind(&n, events);
-        for (int round = 0; round < 3; round++)
-            batched = fmin(batched, seconds_a_call(&n, run_ort, events));
-    }
-    printf("%g %g %g\n", code, alone, batched);
+    printf("%g %g %d\n", code, alone, best_batch(&n));
     return EXIT_SUCCESS;
 }

@@ -17,6 +17,7 @@ from rates import BENCH, LOCKSTEP, PEERS, pinned
 from workload import Workload
 
 TWICE = ("higgs", "cnn-calo", "lstm")
+BULK_SECONDS, BULK_ROUNDS = 0.5, 7
 
 
 def build(job: Workload, folder: Path, flags: list[str]) -> None:
@@ -44,29 +45,40 @@ def reader_seconds(model: Path) -> float:
     return float(pinned([*python, "-m", "peers.tmva_inference", model], 1).split()[-1])
 
 
-def predict_seconds(job: Workload, folder: Path, events: int) -> list[float]:
-    """From XML and from ONNX. The whole command is timed on few events and on many, so that start-up cancels."""
+def bulk_seconds(job: Workload, folder: Path, timer: list[object]) -> list[float]:
+    """ONNX Runtime, then `predict` from XML and from ONNX: in turn, for equally long, and the best round of each.
+
+    The whole command is timed on few events and on many, so that start-up cancels.
+    """
+    events = round(BULK_SECONDS / float(pinned([*timer, BULK_SECONDS], 1)))
     models = [folder / "run/best.xml", folder / "net.onnx"]
     quickest = {(model, count): float("inf") for model in models for count in (job.batch, job.batch + events)}
     data = {count: rates.write_data(job, count, folder / f"{count}.h5") for count in (job.batch, job.batch + events)}
-    for model, count in 3 * list(quickest):
-        began = time.perf_counter()
-        pinned([LOCKSTEP, "predict", model, *data[count], "--threads", 1, "--out", "scores.h5"], 1)
-        quickest[model, count] = min(quickest[model, count], time.perf_counter() - began)
+    peer = float("inf")
+    for _ in range(BULK_ROUNDS):
+        peer = min(peer, float(pinned([*timer, BULK_SECONDS], 1)))
+        for model, count in quickest:
+            began = time.perf_counter()
+            pinned([LOCKSTEP, "predict", model, *data[count], "--threads", 1, "--out", "scores.h5"], 1)
+            quickest[model, count] = min(quickest[model, count], time.perf_counter() - began)
     for count in data:
         (folder / f"{count}.h5").unlink()
-    return [(quickest[model, job.batch + events] - quickest[model, job.batch]) / events for model in models]
+    return [peer, *((quickest[model, job.batch + events] - quickest[model, job.batch]) / events for model in models)]
 
 
 def measure(job: Workload, folder: Path, timer: Path, parts: list[str]) -> bool:
-    code, alone, batched = map(float, pinned([timer, folder / "net.onnx", folder / "net.so"], 1).split())
+    timed: list[object] = [timer, folder / "net.onnx", folder / "net.so"]
+    code, alone, batch = map(float, pinned(timed, 1).split())
     reader = reader_seconds(folder / "run/best.xml") if "tmva" in parts and not job.padded else None
-    bulk = predict_seconds(job, folder, round(0.25 / batched)) if "predict" in parts else []
     ratio = min(alone, reader or alone) / code
     cells = [f"{seconds * 1e6:.3g}" if seconds else "" for seconds in (reader, alone, code)] + [f"{ratio:.2f}x"]
-    cells += [f"{batched * 1e6:.3g}", *(f"{seconds * 1e6:.3g} ({batched / seconds:.2f}x)" for seconds in bulk)]
+    met = ratio >= (2 if job.name in TWICE else 1)
+    if "predict" in parts:
+        peer, *ours = bulk_seconds(job, folder, [*timed, int(batch)])
+        cells += [f"{peer * 1e6:.3g}", *(f"{seconds * 1e6:.3g} ({peer / seconds:.2f}x)" for seconds in ours)]
+        met &= max(ours) < peer
     print(f"| {job.name} | " + " | ".join(cells) + " |", flush=True)
-    return ratio >= (2 if job.name in TWICE else 1) and all(seconds < batched for seconds in bulk)
+    return met
 
 
 def main() -> int:
