@@ -123,7 +123,7 @@ static void fuse(lks_tape *tape)
     }
 }
 
-/* A lone row waits for its weights once they pass the first cache, so skipping those that meet a zero pays. */
+/* Skipping the weights that meet a zero pays once they pass the first cache. */
 static void mark_sparse(lks_tape *tape)
 {
     enum { UNCACHED_WEIGHTS = 1 << 15 };
@@ -131,7 +131,7 @@ static void mark_sparse(lks_tape *tape)
     for (lks_tape_call *call = tape->call; call < tape->call + tape->call_count; call++) {
         lks_loops *l = &call->loops;
         bool takes_zeros = rectified[call->operand[1].buffer];
-        l->sparse = takes_zeros && call->kernel == LKS_KERNEL_ROW_PRODUCT && l->depth * l->count[3] >= UNCACHED_WEIGHTS;
+        l->sparse = takes_zeros && call->kernel >= LKS_KERNEL_PRODUCT && l->depth * l->count[3] >= UNCACHED_WEIGHTS;
         rectified[call->operand[0].buffer] |=
             (l->activation == LKS_RELU && l->function != LKS_DO_AFFINE) || (takes_zeros && l->function == LKS_DO_MAX);
     }

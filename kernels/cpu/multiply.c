@@ -8,6 +8,8 @@ enum {
     SHORT_BLOCK = 240,   /* rows taken through all panels of such a `b` */
     LONG_BLOCK = 1056,   /* and of a larger one */
     WORTH_PACKING = 256, /* rows */
+    WIDE_STRIDE = 128,   /* from which a panel falls out of the first cache unless it is packed */
+    WORTH_PACKING_WIDE = 96,
     STRIDED_DEPTH = 256, /* for a transposed `a`, where each step in depth takes a cache line */
     WORTH_BLAS = 32,     /* along each axis */
 };
@@ -61,7 +63,8 @@ static void run_blocks(lks_product *p, float *scratch)
         p->b = (lks_matrix){scratch, width};
         p->b_transposed = false;
     }
-    bool packs = p->b_transposed || (scratch && !small && p->b.stride > LKS_PANEL && p->rows >= WORTH_PACKING);
+    bool repaid = p->rows >= (p->b.stride > WIDE_STRIDE ? WORTH_PACKING_WIDE : WORTH_PACKING);
+    bool packs = p->b_transposed || (scratch && !small && p->b.stride > LKS_PANEL && repaid);
     int64_t block = small ? SHORT_BLOCK : LONG_BLOCK;
     for (int64_t first = 0, last; first < p->rows; first = last) {
         last = p->rows - first < block * 3 / 2 ? p->rows : first + block;

@@ -189,27 +189,20 @@ LKS_FN lks_num lks_with_sign(lks_num x, lks_num sign)
     return lks_select((lks_ints){0} + INT32_MAX, x, sign);
 }
 
-/* 2^y = *whole * (1 + the result), for y held within the range of floats. Keeping the 1 apart keeps small y exact. */
-LKS_FN lks_num lks_split_power(lks_num y, lks_num *whole)
+/* As a whole power of 2 times 2^f, held within the range of floats. */
+LKS_FN lks_num lks_exp(lks_num x)
 {
     const float rounder = 0x1.8p23F + 127; /* leaves the nearest integer, biased as an exponent, in the low bits */
-    y = lks_at_most(lks_at_least(y, lks_splat(-126)), lks_splat(125));
+    lks_num y = lks_at_most(lks_at_least(x * (float)M_LOG2E, lks_splat(-126)), lks_splat(125));
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) /* generated C may be built so, which would cancel it */
     volatile lks_num rounded = y + rounder;
 #else
     lks_num rounded = y + rounder;
 #endif
-    lks_num f = y - (rounded - rounder);
-    *whole = (lks_num)((lks_bits)rounded << 23);
+    lks_num f = y - (rounded - rounder), whole = (lks_num)((lks_bits)rounded << 23);
     /* A least-squares fit of (2^f - 1) / f at Chebyshev points of [-1/2, 1/2], in short chains. */
     lks_num square = f * f, low = 0.693147182F + 0.240226492F * f, middle = 0.055503577F + 0.00961826276F * f;
-    return f * low + square * f * (middle + square * (0.00133907003F + 0.000153952526F * f));
-}
-
-LKS_FN lks_num lks_exp(lks_num x)
-{
-    lks_num whole, part = lks_split_power(x * (float)M_LOG2E, &whole);
-    return whole * part + whole;
+    return whole * (f * low + square * f * (middle + square * (0.00133907003F + 0.000153952526F * f))) + whole;
 }
 
 /* For x from 0 to 1: the series of 2 atanh(s), where s is at most 1/3. */
@@ -230,11 +223,14 @@ LKS_FN lks_num lks_log(lks_num x)
     return __builtin_convertvector(exponent, lks_num) * (float)M_LN2 + lks_log_one_plus(fraction - 1) + 0 * x;
 }
 
+/* A ratio fitted for the least relative error up to 9, which in float is 3e-7. Beyond that it passes 1, and is cut off.
+ */
 LKS_FN lks_num lks_tanh(lks_num x)
 {
-    lks_num whole, part = lks_split_power(x * (float)(2 * M_LOG2E), &whole);
-    lks_num less_one = whole * part + (whole - 1);
-    return less_one / (less_one + 2);
+    lks_num s = lks_at_most(x * x, lks_splat(81));
+    lks_num above = 1 + s * (0.133839801F + s * (0.00349899614F + s * (2.0661264e-5F + s * 1.34198235e-8F)));
+    lks_num below = 1 + s * (0.46717301F + s * (0.0258902069F + s * (0.000329103845F + s * 7.80472988e-7F)));
+    return lks_at_most(lks_at_least(x * above / below, lks_splat(-1)), lks_splat(1));
 }
 
 #endif
