@@ -32,7 +32,8 @@ set_target_properties(lockstep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 # Its scans of all weights lie between two epochs, and -O2 does not vectorise them.
 set_source_files_properties(trainer/validation.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
 # Every training value passes through these loops, which -O2 does not vectorise.
-set_source_files_properties(fit.c PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
+set_source_files_properties(fit/fit.c fit/pass.c PROPERTIES
+  COMPILE_OPTIONS "$<$<NOT:$<BOOL:${LOCKSTEP_SANITIZE}>>:-O3>")
 
 foreach(script lockstep-local lockstep-slurm)
   configure_file(${script} ${PROJECT_BINARY_DIR}/${script} COPYONLY)

@@ -3,8 +3,8 @@
  * A row is laid out as in core/plan.h: the inputs and, if labelled, the class index or the targets, then the weight. */
 #ifndef LKS_IO_DATA_SOURCE_H
 #define LKS_IO_DATA_SOURCE_H
-#include "core/net.h"
 #include "io/data/folds.h"
+#include "io/data/schema.h"
 
 enum { LKS_MAX_FILES = 1 << 20, LKS_MAX_CLASSES = 1 << 16 };
 #define LKS_MAX_EVENTS (INT64_C(1) << 44)
@@ -17,23 +17,6 @@ typedef struct {
 
 /* Of the NAME in NAME=SEL; 0 if there is none. */
 size_t lks_input_name_length(const char *text);
-
-/* What the rows mean. */
-typedef struct {
-    lks_shape shape; /* of one event's inputs, as stored */
-    /* One for each input value. Where the file has no names they are made from the selector, as "x[3]". */
-    const char *const *input_names;
-    bool named; /* the names are the file's own, so they must match */
-    lks_task task;
-    int class_count;  /* 0 in regression, and for an autoencoder without labels */
-    int target_count; /* 0 in classification */
-    /* By a row's class index. In a binary task that is 1 for the signal, whatever the file's labels are. */
-    const char *const *class_names;
-    const char *const *target_names;
-    /* If there are any, a row holds them and their masks as core/net.h says, and `shape` is flat. */
-    lks_input inputs[LKS_MAX_INPUTS];
-    int input_count;
-} lks_schema;
 
 typedef struct {
     const char *const *files; /* paths or globs; with `per_class`, each is NAME=GLOB */

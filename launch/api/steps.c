@@ -3,7 +3,7 @@
 
 #include "core/util.h"
 #include "io/data/number.h"
-#include "launch/fit.h"
+#include "launch/fit/fit.h"
 #include "launch/trainer/trainer.h"
 
 #include <math.h>

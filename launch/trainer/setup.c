@@ -2,7 +2,7 @@
 #include "launch/trainer/internal.h"
 
 #include "core/options/parts.h"
-#include "launch/fit.h"
+#include "launch/fit/fit.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Fitted transforms have the properties that define them, on any number of ranks. */
 #include "core/util.h"
-#include "launch/fit.h"
+#include "launch/fit/fit.h"
 #include "tests/support/models.h"
 #include "tests/support/suite.h"
 

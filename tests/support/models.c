@@ -2,7 +2,7 @@
 
 #include "core/random.h"
 #include "kernels/backends.h"
-#include "launch/fit.h"
+#include "launch/fit/fit.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>

@@ -136,15 +136,13 @@ void lks_run_on_view(lks_scheduler *s, lks_tile_kind kind, const lks_view *view)
  * use each weight more often, and meet fewer barriers. */
 static int32_t choose_tile(const lks_scheduler *s, int64_t resident_blocks)
 {
-    int64_t values = 0, largest = 1, wanted = 1, capacity = s->pass->capacity, weights = 0;
+    int64_t values = 0, largest = 1, wanted = 1, capacity = s->pass->capacity;
     for (const lks_tile_op *op = s->run.at; op < s->run.at + s->run.count; op++) {
         int64_t size = (int64_t)op->positions.value * op->width.value;
         values += op->kind == LKS_TILE_CLEAR ? 0 : size;
         largest = lks_max(largest, size);
-        if (is_product(op)) {
+        if (is_product(op))
             wanted = lks_max(wanted, lks_div_up(ROWS_TO_SHARE_WEIGHTS, op->positions.value));
-            weights = lks_max(weights, (int64_t)op->depth * op->width.value);
-        }
     }
     wanted = lks_max(wanted, VALUES_TO_HIDE_A_BARRIER * s->run.count / lks_max(values, 1));
     wanted = lks_min(wanted, lks_max(MOST_VALUES_IN_A_TILE / largest, 1));

@@ -1,4 +1,4 @@
-#include "launch/fit_axes.h"
+#include "launch/fit/axes.h"
 
 #include <cblas.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "launch/fit_cdf.h"
+#include "launch/fit/cdf.h"
 
 #include <math.h>
 
