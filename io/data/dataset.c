@@ -6,6 +6,7 @@
 #include "io/data/virtual.h"
 #include "io/file.h"
 
+#include <math.h>
 #include <stdckdint.h>
 #include <stdlib.h>
 
@@ -52,6 +53,9 @@ static void learn_storage(lks_dataset *d, hid_t creation)
     d->is_virtual = layout == H5D_VIRTUAL;
     if (layout == H5D_CHUNKED)
         H5Pget_chunk(creation, d->axes, d->chunk);
+    /* A band of chunks, and room to decode one. */
+    double band = fmin((double)d->chunk[0] * (double)d->record_bytes, MOST_BAND_BYTES);
+    d->buffer_bytes = fmax(3 * band, fmax((double)d->record_bytes, BAND_BYTES));
     d->filter_count = (int)lks_min(H5Pget_nfilters(creation), LKS_MAX_FILTERS);
     for (int i = 0; i < d->filter_count; i++)
         d->filter[i] = H5Pget_filter2(creation, (unsigned)i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
@@ -90,7 +94,12 @@ lks_status lks_dataset_check(lks_dataset *d, int depth, lks_error *err)
                             "plugin's folder, such as that of Python's hdf5plugin",
                             d->name, d->filter[i], lks_filter_name(d->filter[i]));
     }
-    return d->is_virtual ? lks_virtual_check(d, depth, err) : LKS_OK;
+    if (!d->is_virtual)
+        return LKS_OK;
+    LKS_TRY(lks_virtual_check(d, depth, err));
+    /* Each thread checks the sources again, which costs about as much as reading a band of each. */
+    d->buffer_bytes += (double)d->part_count * BAND_BYTES + (d->source ? 0 : VIRTUAL_BAND_BYTES);
+    return LKS_OK;
 }
 
 void lks_dataset_close(lks_dataset *d)
@@ -171,7 +180,9 @@ static lks_status plan_band(lks_dataset *d, lks_error *err)
     d->band_type = flat ? H5Tcopy(d->type) : numbers_of(d->type);
     if (flat && d->band_capacity == whole_chunks)
         LKS_TRY(lks_chunks_create(d, &d->chunks, err));
-    d->offset = flat && d->band_stride == d->record_bytes ? H5Dget_offset(d->id) : HADDR_UNDEF;
+    /* After a user block, HDF5 gives an offset even for a dataset that was never written. */
+    bool is_stored = !d->chunk[0] && H5Dget_storage_size(d->id) / (hsize_t)d->record_bytes >= d->size[0];
+    d->offset = flat && is_stored && d->band_stride == d->record_bytes ? H5Dget_offset(d->id) : HADDR_UNDEF;
     if (d->offset != HADDR_UNDEF)
         d->descriptor = lks_h5_descriptor(d->id);
     d->band = malloc((size_t)(d->band_capacity * d->band_stride));

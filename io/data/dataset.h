@@ -21,6 +21,7 @@ struct lks_dataset {
     int64_t item_bytes, record_bytes;
     int filter[LKS_MAX_FILTERS], filter_count;
     bool is_virtual;
+    double buffer_bytes;            /* about the most that a thread needs to read it */
     int64_t needed_from, needed_to; /* the bytes of a record that will be used */
     lks_pool pool;
 

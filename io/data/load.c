@@ -2,6 +2,8 @@
 
 #include "core/util.h"
 
+#include <math.h>
+
 /* What one thread reads with, and what it has found. */
 typedef struct {
     lks_source *source;
@@ -98,17 +100,12 @@ static lks_status read_validation(void *context, const lks_portion *portion, lks
 }
 
 /* Where chunks are large, more threads would take too much memory, and decode the same ones. */
-static lks_status count_readers(const lks_load *load, lks_source *source, const lks_store *store, int64_t first,
-                                int *count, lks_error *err)
+static int count_readers(const lks_load *load, const lks_source *source, const lks_store *store)
 {
     enum { BUFFERS_IN_THE_ROOM = 4 };
-    int64_t buffer = 0, room = lks_min(load->memory, store->rows * lks_store_row_bytes(store));
-    *count = lks_portion_count(load->team, store->rows * store->width);
-    if (*count > 1)
-        LKS_TRY(lks_source_reader_bytes(source, first, &buffer, err));
-    if (buffer > 0)
-        *count = (int)lks_max(lks_min(*count, room / BUFFERS_IN_THE_ROOM / buffer), 1);
-    return LKS_OK;
+    double room = (double)lks_min(load->memory, store->rows * lks_store_row_bytes(store));
+    double fitting = room / BUFFERS_IN_THE_ROOM / fmax(lks_source_describe(source)->reader_bytes, 1);
+    return (int)fmax(fmin(lks_portion_count(load->team, store->rows * store->width), fitting), 1);
 }
 
 static lks_status open_reader(const lks_load *load, lks_source *source, bool branches, lks_pool *pool, reader *r,
@@ -137,8 +134,7 @@ static lks_status run(loader l, lks_source *source, lks_error *err)
 {
     const lks_destination *to = l.split ? &l.load->training : &l.load->validation;
     lks_chore chore = {l.load->team, l.split ? "reading the data" : "reading the validation data", to->store->rows};
-    int64_t first = l.split ? lks_share_of(l.split, to->first, 0).first : to->first;
-    LKS_TRY(count_readers(l.load, source, to->store, first, &chore.portions, err));
+    chore.portions = count_readers(l.load, source, to->store);
     lks_pool pool = {};
     LKS_TAKE(l.readers, &pool, chore.portions, err);
     lks_status status = LKS_OK;

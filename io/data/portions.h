@@ -7,6 +7,7 @@ typedef struct {
     int index;
     int64_t first, last;
     struct lks_crew *crew;
+    bool reports;
 } lks_portion;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "io/data/labels.h"
 #include "io/file.h"
 
+#include <math.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -145,6 +146,7 @@ static lks_status count_rows(lks_source *s, lks_error *err)
         if ((status = bind(s, f, &binding, err)) == LKS_OK)
             status = note_virtual_sources(s, binding, f, err);
         rows[f] = (double)binding->rows;
+        s->facts.reader_bytes = fmaxf(s->facts.reader_bytes, (float)lks_open_file_buffer_bytes(&binding->file));
     }
     if (status == LKS_OK)
         status = lks_files_check_sources(&s->files, &s->virtual_sources, &s->files, err);
@@ -257,7 +259,11 @@ static lks_status open_source(lks_source *s, lks_error *err)
     LKS_TRY(lks_team_agree(&s->team, begin(s, err), err));
     LKS_TRY(check_same_files(s, err));
     LKS_TRY(lks_team_agree(&s->team, describe(s, err), err));
+    hbool_t thread_safe = false;
+    H5is_library_threadsafe(&thread_safe);
+    s->facts.reader_bytes = thread_safe ? 0 : INFINITY;
     LKS_TRY(count_rows(s, err));
+    LKS_TRY(lks_team_max(&s->team, &s->facts.reader_bytes, 1, err));
     if (s->config.unlabelled)
         return LKS_OK;
     LKS_TRY(settle_labels(s, err));
@@ -287,22 +293,6 @@ lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader,
     if (!*out)
         return lks_out_of_memory(err);
     **out = (lks_source){.facts = *facts, .reader = reader, .reader_context = context};
-    return LKS_OK;
-}
-
-lks_status lks_source_reader_bytes(lks_source *s, int64_t first, int64_t *bytes, lks_error *err)
-{
-    hbool_t thread_safe = false;
-    H5is_library_threadsafe(&thread_safe);
-    *bytes = s->reader || thread_safe ? 0 : INT64_MAX;
-    if (s->reader || !thread_safe)
-        return LKS_OK;
-    lks_binding *b;
-    int file;
-    int64_t count = 1;
-    LKS_TRY(locate(s, first, &file, &b, &count, err));
-    LKS_TRY(in_file(s, file, lks_binding_reach(b, first - s->start[file], &count, err), err));
-    *bytes = lks_open_file_buffer_bytes(&b->file);
     return LKS_OK;
 }
 

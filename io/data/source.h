@@ -57,6 +57,7 @@ typedef struct {
     bool classes_named, targets_named; /* by the files or the flags */
     const lks_kept_column *kept;
     int kept_count;
+    float reader_bytes; /* about the most that a thread needs to read any file; infinite if only one may */
 } lks_source_facts;
 
 typedef struct lks_source lks_source;
@@ -69,8 +70,6 @@ typedef lks_status (*lks_row_reader)(void *context, int64_t first, int64_t count
 /* Not collective. A source of rows that are in no file. The caller keeps all that the facts point to. */
 lks_status lks_source_wrap(const lks_source_facts *facts, lks_row_reader reader, void *context, lks_source **out,
                            lks_error *err);
-/* The memory that each thread needs to read from `first` on, or INT64_MAX if only one thread may. */
-lks_status lks_source_reader_bytes(lks_source *source, int64_t first, int64_t *bytes, lks_error *err);
 /* The same rows, for another thread to read. The caller closes *out before the source, after a failure too. */
 lks_status lks_source_branch(const lks_source *source, lks_source **out, lks_error *err);
 /* Accepts NULL. */

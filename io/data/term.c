@@ -23,14 +23,11 @@ void lks_open_file_close(lks_open_file *file)
     lks_pool_free(&file->pool);
 }
 
-int64_t lks_open_file_buffer_bytes(const lks_open_file *file)
+double lks_open_file_buffer_bytes(const lks_open_file *file)
 {
-    enum { BYTES_LIKE_AN_OPENING = 1 << 20 };
-    int64_t bytes = 0;
-    for (const struct lks_open_dataset *open = file->datasets; open; open = open->next) {
-        for (const lks_dataset *d = &open->dataset; d; d = d->source)
-            bytes += d->band_capacity * d->band_stride * (d->chunks ? 3 : 1) + d->part_count * BYTES_LIKE_AN_OPENING;
-    }
+    double bytes = 0;
+    for (const struct lks_open_dataset *open = file->datasets; open; open = open->next)
+        bytes += open->dataset.buffer_bytes;
     return bytes;
 }
 

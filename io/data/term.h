@@ -12,8 +12,8 @@ typedef struct {
 } lks_open_file;
 
 void lks_open_file_close(lks_open_file *file);
-/* What its datasets hold for the rows last read, with an allowance for checking each source of a virtual one. */
-int64_t lks_open_file_buffer_bytes(const lks_open_file *file);
+/* About the most that a thread needs to read those datasets. */
+double lks_open_file_buffer_bytes(const lks_open_file *file);
 
 typedef struct {
     const lks_selector *selector;

@@ -98,6 +98,8 @@ static lks_status check_mapping(mappings *m, size_t index, lks_part *part, lks_e
         status = lks_dataset_check(&source, m->depth + 1, err);
     if (status == LKS_OK)
         status = compare_source(m, index, &source, part, err);
+    if (source.buffer_bytes > m->dataset->buffer_bytes)
+        m->dataset->buffer_bytes = source.buffer_bytes;
     lks_dataset_close(&source);
     return status;
 }

@@ -66,7 +66,8 @@ class Threads(Case):
         write("a.h5", x=self.x, **self.columns)
         self.refused("--data a.h5 --threads 3", f"row {EVENTS // 2 - 1000}, column 3 of x is NaN")
 
-    def test_a_file_with_a_user_block_as_matlab_writes(self):
+    def test_a_user_block_and_a_dataset_that_was_never_written(self):
         with h5py.File("a.h5", "w", userblock_size=512) as file:
             file["x"], file["y"] = self.x[:50], self.columns["y"][:50]
-        self.assert_selects("--data a.h5", self.x[:50], self.columns["y"][:50])
+            file.create_dataset("w", (50,), "f4", fillvalue=2)
+        self.assert_selects("--data a.h5", self.x[:50], self.columns["y"][:50], np.full(50, 2))
