@@ -30,6 +30,22 @@ LKS_FN lks_product some_columns(lks_product p, int64_t first, int64_t last)
     return p;
 }
 
+/* A row of a panel is a line or two of the cache, so the next panel's are asked for on the way. */
+static void pack_panel(lks_matrix b, lks_matrix packed, int64_t depth)
+{
+    for (int64_t k = 0; k < depth; k++) {
+        const float *from = lks_next_row(&b);
+        float *to = lks_next_row(&packed);
+        LKS_UNROLLED
+        for (int64_t c = 0; c < LKS_PANEL; c += LKS_LANES) {
+            if (c % LKS_LINE == 0)
+                __builtin_prefetch(from + LKS_PANEL + c, 0, 2);
+            if (c < packed.stride)
+                lks_store(to + c, lks_load(from + c));
+        }
+    }
+}
+
 static void run_panels(const lks_product *p, float *packing)
 {
     int64_t vectors = lks_div_up(p->columns, LKS_LANES), count = lks_div_up(vectors, LKS_PANEL_VECTORS);
@@ -39,17 +55,20 @@ static void run_panels(const lks_product *p, float *packing)
         lks_product panel = some_columns(*p, first, last);
         int64_t ahead = n + 1 < count ? panel.columns : 0;
         if (packing) {
-            lks_matrix packed = {packing, lks_round_up(panel.columns, LKS_LANES)};
+            lks_matrix packed = {p->kept ? p->kept->values + first * p->depth : packing,
+                                 lks_round_up(panel.columns, LKS_LANES)};
             if (p->b_transposed)
                 lks_transpose(panel.b, packed, panel.columns, p->depth);
-            else
-                lks_copy_rows(panel.b, packed, p->depth, packed.stride);
+            else if (!p->kept || !p->kept->filled)
+                pack_panel(panel.b, packed, p->depth);
             /* The next transposed panel is one run of about the packed panel's size. */
             ahead = ahead && p->b_transposed ? panel.b.values + panel.columns * p->b.stride - packing : 0;
             panel.b = packed;
         }
         finished = lks_run_tiles(&panel, ahead);
     }
+    if (packing && p->kept)
+        p->kept->filled = true;
     if (!finished)
         lks_finish_rows(p->activation, p->slope, p->c, p->rows, p->columns);
 }

@@ -17,6 +17,12 @@ typedef struct {
     int64_t stride;
 } lks_axis;
 
+/* Room to keep the packed panels of a `b` that stays the same from one product to the next. */
+typedef struct {
+    float *values; /* depth x columns, the latter in whole vectors */
+    bool filled;
+} lks_panels;
+
 /* c = finish(a * b + bias + (accumulate ? c : 0)), as for LKS_OP_PRODUCT. Value (i, k) of `a` lies at the sum of its
  * axes' offsets, so that `a` may be a matrix, its transpose, or the windows of an image. */
 typedef struct {
@@ -31,6 +37,7 @@ typedef struct {
     bool c_transposed; /* only for a sparse product with no bias or activation */
     lks_activation activation;
     lks_fetcher *fetcher; /* may be NULL */
+    lks_panels *kept;     /* may be NULL; no deeper than LKS_MAX_DEPTH */
 } lks_product;
 
 /* A panel is the columns that a tile holds in registers. */

@@ -6,7 +6,8 @@
 
 enum { PAIRED_ROWS = 1056 }; /* of the input, rounded at once */
 
-/* A thread's copy of the weights, made once a pass: rounded to BF16, or transposed for several time steps or tiles. */
+/* A thread's copy of the weights, made once a pass: rounded to BF16, or transposed for several time steps or tiles.
+ * With no stride, it is an lks_panels and then its values, which last while the weights stay the same. */
 typedef struct {
     int64_t offset, stride; /* in LKS_PRIVATE */
     bool owner;
@@ -26,6 +27,27 @@ static const lks_call *twin(const lks_call *call, const lks_setup *setup, int di
     return nullptr;
 }
 
+/* Each thread has its own, so the weights must be few. */
+static bool keep_panels(lks_call *call, lks_setup *setup)
+{
+    enum { MOST_KEPT = 1 << 18 };
+    const lks_view *weights = &call->op.weights;
+    int64_t size = weights->positions * lks_round_up(weights->width, LKS_LANES);
+    if (!setup->scores || call->op.transposed || weights->positions > LKS_MAX_DEPTH || size > MOST_KEPT ||
+        twin(call, setup, -1) || twin(call, setup, 1))
+        return true;
+    weight_copy *copy = call->details = malloc(sizeof *copy);
+    if (copy)
+        *copy = (weight_copy){lks_reserve_private(setup, LKS_ALIGN + size)};
+    return copy != nullptr;
+}
+
+static lks_panels *panels_of(const lks_call *call, const lks_worker *worker)
+{
+    const weight_copy *copy = call->details;
+    return copy && !copy->stride ? (lks_panels *)lks_private(worker, copy->offset) : nullptr;
+}
+
 static bool prepare(lks_call *call, lks_setup *setup)
 {
     const lks_op *op = &call->op;
@@ -36,7 +58,7 @@ static bool prepare(lks_call *call, lks_setup *setup)
     lks_need_scratch(setup, lks_sparse_scratch(0, depth));
     const lks_call *earlier = paired || op->transposed ? twin(call, setup, -1) : nullptr;
     if (!paired && !(op->transposed && (setup->tiled || earlier || twin(call, setup, 1))))
-        return true;
+        return keep_panels(call, setup);
     weight_copy *copy = call->details = malloc(sizeof *copy);
     if (!copy)
         return false;
@@ -49,13 +71,16 @@ static bool prepare(lks_call *call, lks_setup *setup)
 static lks_matrix weights_of(const lks_call *call, const lks_worker *worker)
 {
     const weight_copy *copy = call->details;
-    return copy ? (lks_matrix){lks_private(worker, copy->offset), copy->stride}
-                : lks_matrix_of(worker, &call->op.weights, 0);
+    return copy && copy->stride ? (lks_matrix){lks_private(worker, copy->offset), copy->stride}
+                                : lks_matrix_of(worker, &call->op.weights, 0);
 }
 
 static void copy_weights(const lks_call *call, lks_worker *worker)
 {
     const weight_copy *copy = call->details;
+    lks_panels *panels = panels_of(call, worker);
+    if (panels && !worker->has_same_weights)
+        *panels = (lks_panels){(float *)panels + LKS_ALIGN};
     if (!copy || !copy->owner)
         return;
     lks_matrix from = lks_matrix_of(worker, &call->op.weights, 0), to = weights_of(call, worker);
@@ -103,7 +128,8 @@ static void product(const lks_call *call, lks_worker *worker, int64_t first, int
                      .accumulate = op->accumulate,
                      .paired = call->paired,
                      .activation = op->activation,
-                     .fetcher = &worker->fetcher};
+                     .fetcher = &worker->fetcher,
+                     .kept = panels_of(call, worker)};
     p.sparse = lks_sparse_cost(&p) < 1;
     (p.paired ? multiply_pairs : lks_multiply)(&p, worker->scratch);
 }

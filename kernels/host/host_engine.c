@@ -91,6 +91,7 @@ static void infer_share(host_engine *engine, lks_worker *worker, lks_rows rows, 
     worker->picks = worker->next_picks = nullptr;
     for (int64_t done = 0; done < rows.count; done += step.rows) {
         step.rows = (int32_t)lks_min(plan->infer.capacity, rows.count - done);
+        worker->has_same_weights = done > 0;
         worker->rows = rows.values + done * plan->row_width;
         lks_run_pass(&engine->team, worker, &engine->infer);
         if (outputs)

@@ -17,7 +17,8 @@ typedef struct lks_worker {
     const int32_t *picks;      /* NULL to take the rows in order */
     const int32_t *next_picks; /* the next step's, if it has as many; else NULL */
     int32_t row_width;
-    int64_t tile_start; /* the event that buffers in LKS_PRIVATE start with */
+    int64_t tile_start;    /* the event that buffers in LKS_PRIVATE start with */
+    bool has_same_weights; /* as in its last pass of inference */
     lks_fetcher fetcher;
     int index, count;
     const struct lks_worker *team;
@@ -43,7 +44,7 @@ typedef struct {
     const lks_call *calls;
     int call_count;
     int64_t events; /* the most in one call */
-    bool tiled;
+    bool tiled, scores;
     bool rounds; /* products may round their operands to BF16 */
     int threads;
     int64_t private_size, scratch_size;

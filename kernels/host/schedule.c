@@ -54,6 +54,7 @@ bool lks_schedule_build(lks_schedule *schedule, const lks_plan *plan, const lks_
     setup->call_count = schedule->call_count;
     setup->events = schedule->tile > 0 ? schedule->tile : program->capacity;
     setup->rounds = kernels->precision == LKS_BF16 && program == &plan->train;
+    setup->scores = program == &plan->infer;
     setup->tiled = schedule->tile > 0;
     for (lks_call *call = schedule->call; call < schedule->call + schedule->call_count; call++) {
         if (schedule->tile > 0 && call->op.kind == LKS_OP_OUTER)
