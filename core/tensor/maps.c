@@ -92,6 +92,11 @@ void lks_tensor_assign(lks_tape *tape, lks_tensor to, lks_tensor from)
     emit_nest(tape, (lks_tape_call){.kernel = LKS_KERNEL_MAP, .loops.function = LKS_DO_COPY}, x, 2);
 }
 
+void lks_tensor_combine(lks_tape *tape, lks_function function, lks_tensor to, lks_tensor a, lks_tensor b)
+{
+    emit_nest(tape, (lks_tape_call){.kernel = LKS_KERNEL_MAP, .loops.function = function}, (lks_tensor[]){to, a, b}, 3);
+}
+
 lks_tensor lks_tensor_copy(lks_tape *tape, lks_tensor x)
 {
     lks_tensor copy = lks_tensor_new(tape, lks_tape_kind_for(tape, &x, 1), x.rank, x.dim);

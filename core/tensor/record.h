@@ -12,6 +12,8 @@ void lks_tensor_merge_axes(lks_tensor *x, int count);
 bool lks_tensor_is_canonical(lks_tensor x);
 /* Broadcasts `from` into a view. */
 void lks_tensor_assign(lks_tape *tape, lks_tensor to, lks_tensor from);
+/* to = function(a, b), all of one shape; `a` may be `to`. */
+void lks_tensor_combine(lks_tape *tape, lks_function function, lks_tensor to, lks_tensor a, lks_tensor b);
 /* A copy in canonical order. */
 lks_tensor lks_tensor_copy(lks_tape *tape, lks_tensor x);
 

@@ -57,6 +57,8 @@ lks_tensor lks_tensor_pad(lks_tape *tape, lks_tensor x, const int64_t *before, c
 lks_tensor lks_tensor_gather(lks_tape *tape, lks_tensor x, int axis, lks_tensor indices);
 /* x [rows..., depth...] times weights [depth..., columns] gives [rows..., columns]. */
 lks_tensor lks_tensor_product(lks_tape *tape, lks_tensor x, lks_tensor weights);
+/* The same for the windows [event, place..., channel, tap...] of an image, and weights [channel, tap..., filter]. */
+lks_tensor lks_tensor_convolve(lks_tape *tape, lks_tensor windows, lks_tensor weights);
 
 /* One direction of a recurrent layer, with the gates in ONNX's order. */
 typedef struct {

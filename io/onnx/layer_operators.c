@@ -113,8 +113,8 @@ static void conv(lks_importer *im, int)
     int64_t filters = w.dim[last] / groups;
     lks_tensor *parts = lks_tape_take(t, groups, sizeof *parts);
     for (int64_t g = 0; g < groups; g++)
-        parts[g] = lks_tensor_product(t, lks_tensor_slice(x, last, g * channels, channels, 1),
-                                      lks_tensor_slice(w, last, g * filters, filters, 1));
+        parts[g] = lks_tensor_convolve(t, lks_tensor_slice(x, last, g * channels, channels, 1),
+                                       lks_tensor_slice(w, last, g * filters, filters, 1));
     lks_tensor y = lks_tensor_concatenate(t, parts, (int)groups, last);
     if (lks_has_operand(im, 2))
         y = lks_tensor_binary(t, LKS_DO_ADD, y, vector_of(im, 2, w.dim[last]));

@@ -1,36 +1,22 @@
-/* 3x3 convolution by Winograd's F(2x2, 3x3): a patch of 4x4 pixels gives 2x2 outputs for 16 multiplications in place of
- * 36. Patches and weights are turned into 16 planes, and each plane is one product for the micro-kernel. */
+/* 3x3 convolution by Winograd's method. Patches and weights are turned into 16 planes, and each plane is one product
+ * for the micro-kernel. */
 #include "kernels/cpu/conv.h"
+
+#include "core/maths/winograd.h"
 
 #include <stdlib.h>
 
-enum {
-    SIDE = 4,
-    PLANES = SIDE * SIDE,
-    FEWEST_CHANNELS = 16,
-    FEWEST_PATCHES = 12,
-    BLOCK_VALUES = 1 << 16,
-    SHORTEST_BLOCK = 48
-};
+enum { SIDE = LKS_PATCH_SIDE, PLANES = SIDE * SIDE, BLOCK_VALUES = 1 << 16, SHORTEST_BLOCK = 48 };
 
-/* Takes a square of `from` values a side to one of `to`, as matrix * square * transposed matrix. */
-typedef struct {
-    int from, to;
-    float matrix[SIDE][SIDE];
-} change;
-
-static const change of_patch = {4, 4, {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}}};
-static const change of_filter = {3, 4, {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
-static const change to_outputs = {4, 2, {{1, 1, 1, 0}, {0, 1, -1, -1}}};
-/* Gradients go back through the transposes of the last two. */
-static const change of_outputs = {2, 4, {{1, 0}, {1, 1}, {1, -1}, {0, -1}}};
-static const change to_filter = {4, 3, {{1, 0.5F, 0.5F, 0}, {0, 0.5F, -0.5F, 0}, {0, 0.5F, 0.5F, 1}}};
+/* Gradients go back through the transposes of lks_to_outputs and lks_of_filter. */
+static const lks_change of_outputs = {2, 4, {{1, 0}, {1, 1}, {1, -1}, {0, -1}}};
+static const lks_change to_filter = {4, 3, {{1, 0.5F, 0.5F, 0}, {0, 0.5F, -0.5F, 0}, {0, 0.5F, 0.5F, 1}}};
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here. */
 #define EACH(i, count) LKS_UNROLLED for (int i = 0; (i) < (count); (i)++)
 
 /* Changes each of `lines` rows, and leaves them as columns. */
-LKS_FN void change_rows(const change *c, int lines, const lks_num *in, lks_num *out)
+LKS_FN void change_rows(const lks_change *c, int lines, const lks_num *in, lks_num *out)
 {
     EACH (line, lines) {
         EACH (i, c->to) {
@@ -42,7 +28,7 @@ LKS_FN void change_rows(const change *c, int lines, const lks_num *in, lks_num *
     }
 }
 
-LKS_FN void apply(const change *c, lks_num *square)
+LKS_FN void apply(const lks_change *c, lks_num *square)
 {
     lks_num half[PLANES];
     change_rows(c, c->from, square, half);
@@ -110,7 +96,7 @@ bool lks_winograd_wins(const lks_op *op)
     const lks_window *w = &op->window;
     winograd g = geometry(op);
     return w->filter_h == 3 && w->filter_w == 3 && w->stride_h * w->stride_w == 1 && lks_max(w->pad_h, w->pad_w) <= 2 &&
-           lks_min(g.input.channels, g.filters) >= FEWEST_CHANNELS && g.patches >= FEWEST_PATCHES;
+           lks_is_worth_winograd(g.input.channels, g.filters, g.patches);
 }
 
 static bool prepare(lks_call *call, lks_setup *setup)
@@ -146,7 +132,7 @@ static void change_weights(const lks_call *call, lks_worker *worker)
             lks_num square[PLANES];
             EACH (tap, 9)
                 square[tap] = lks_load(plane(taps, tap).values + c * taps.first.stride + f);
-            apply(&of_filter, square);
+            apply(&lks_of_filter, square);
             store_square(to, c, f, square);
         }
     }
@@ -170,7 +156,7 @@ static block change_patches(const winograd *g, const lks_worker *worker, const f
             lks_num square[PLANES];
             EACH (i, PLANES)
                 square[i] = lks_load(corner + i / SIDE * line + i % SIDE * channels + c);
-            apply(&of_patch, square);
+            apply(&lks_of_patch, square);
             store_square(b.in, n, c, square);
         }
     }
@@ -195,7 +181,7 @@ static void store_outputs(const winograd *g, block b, const float *bias, float *
         for (int64_t f = 0; f < filters; f += LKS_LANES) {
             lks_num square[PLANES], shift = bias ? lks_load(bias + f) : lks_splat(0);
             load_square(b.out, n, f, square);
-            apply(&to_outputs, square);
+            apply(&lks_to_outputs, square);
             EACH (i, 4) {
                 if (at[i])
                     lks_store_some(at[i] + f, square[i] + shift, filters - f);

@@ -71,11 +71,31 @@ static void assert_comes_back(const lks_model *model, float *rows, int64_t count
     free(expected);
 }
 
-/* The listed cases hold every layer of the registry; random ones follow. */
+/* clang-format off */
+#define CONV(filters, padding) {&lks_layer_conv, {filters, 3, 3, 1, 1, padding, padding, LKS_RELU}, 0}
+#define DENSE(width) {&lks_layer_dense, {width, LKS_RELU}, 0}
+
+/* Large enough for Winograd's method, and for skipping zeros. */
+static const lks_case large[] = {
+    {"patches", {3, {17, 10, 12}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 4, {CONV(19, 0), CONV(16, 1)}},
+    {"pooled", {3, {1, 6, 8}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 4,
+     {CONV(16, 1), CONV(33, 1), {&lks_layer_maxpool, {2, 2, 2, 2}, 0}}},
+    {"zeros", {1, {9}}, LKS_REGRESSION, LKS_SUMOFSQUARES, 50, {DENSE(200), DENSE(192), DENSE(256)}},
+};
+/* clang-format on */
+
+static lks_case case_at(int index)
+{
+    if (index >= lks_case_count() + RANDOM_CASES)
+        return large[(index - lks_case_count() - RANDOM_CASES) / 2];
+    return index < lks_case_count() ? lks_case_at(index) : lks_random_case((uint32_t)index, 1 + index % 3 * 7);
+}
+
+/* The listed cases hold every layer of the registry; random and large ones follow. */
 START_TEST(every_net_comes_back)
 {
     static const char *const narrower[] = {"", "baseline"};
-    lks_case sample = _i < lks_case_count() ? lks_case_at(_i) : lks_random_case((uint32_t)_i, 1 + _i % 3 * 7);
+    lks_case sample = case_at(_i);
     lks_fixture fixture = lks_fixture_create(&sample);
     lks_task task = sample.task == LKS_AUTOENCODER ? LKS_REGRESSION : sample.task;
     int width = fixture.plan->input_width, outputs = (int)lks_shape_size(lks_net_output(&fixture.net));
@@ -115,6 +135,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, every_net_comes_back, 0, lks_case_count() + RANDOM_CASES);
+    tcase_add_loop_test(tests, every_net_comes_back, 0, lks_case_count() + RANDOM_CASES + 2 * LKS_COUNT(large));
     tcase_add_loop_test(tests, every_transform_comes_back, 0, LKS_COUNT(chains));
 }
