@@ -3,7 +3,7 @@
 
     bench/models.py
 
-Each is a whole command on a few events and one thread; the best of three runs. Exits 1 if one grows faster than the net.
+Each is a whole command on a few events and one thread, best of three. Exits 1 if one grows faster than the net.
 """
 
 import json
