@@ -3,7 +3,8 @@
 
 #include "core/tensor/record.h"
 
-enum { EVENT, Y, X, CHANNEL, TAP_Y, TAP_X, SIDE = LKS_PATCH_SIDE };
+enum { EVENT, Y, X, CHANNEL, TAP_Y, TAP_X };
+enum { SIDE = LKS_PATCH_SIDE };
 
 /* Along the first axes. Each row of the matrix has a 1, and one or two more values of size 1. */
 static void change(lks_tape *tape, const lks_change *by, lks_tensor to, lks_tensor from)
