@@ -246,7 +246,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, bf16_products, 0, 4);
     tcase_add_loop_test(tests, winograd_convolutions, 0, 6);
     tcase_add_loop_test(tests, sparse_products, 0, LKS_COUNT(sparse));
-    tcase_add_loop_test(tests, skipping_zeros_changes_no_bit_of_a_score, 0, 3);
+    /* The baseline skips nothing, and gives larger products to OpenBLAS, which rounds otherwise. */
+    if (force("avx2"))
+        tcase_add_loop_test(tests, skipping_zeros_changes_no_bit_of_a_score, 0, 3);
+    unsetenv("LOCKSTEP_SIMD");
     tcase_add_loop_test(tests, gradients_after_pooling, 0, 4);
     tcase_add_loop_test(tests, optimizers, 0, LKS_METHOD_COUNT);
     tcase_add_test(tests, unknown_instruction_set_is_refused);
