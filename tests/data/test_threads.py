@@ -8,7 +8,8 @@ import h5py
 import numpy as np
 from support import Case, write
 
-EVENTS, WIDTH = 40_000, 40
+# A thread is started only for about 3 MB of rows, and of --memory.
+EVENTS, WIDTH = 120_000, 40
 NET = "RandomSeed=3:Layout=LINEAR:TrainingStrategy=BatchSize=500,MaxEpochs=1,LearningRate=1e-2"
 
 
@@ -30,14 +31,14 @@ class Threads(Case):
         self.assertEqual(one[1:], three[1:])
 
     def test_compressed_files_of_unequal_size(self):
-        for i, rows in enumerate(np.split(np.arange(EVENTS), [100, 25_000])):
+        for i, rows in enumerate(np.split(np.arange(EVENTS), [100, 75_000])):
             columns = {name: values[rows] for name, values in self.columns.items()}
             write(f"part-{i}.h5", {"compression": "gzip", "chunks": True}, x=self.x[rows], **columns)
         self.assert_same("--data part-*.h5", ":VarTransform=N,G")
 
     def test_streamed_rows(self):
         write("a.h5", x=self.x, **self.columns)
-        self.assert_same("--data a.h5 --memory 5M", ":VarTransform=D")
+        self.assert_same("--data a.h5 --memory 12M", ":VarTransform=D")
 
     def test_validation_files(self):
         write("a.h5", x=self.x, **self.columns)
