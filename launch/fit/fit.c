@@ -132,9 +132,9 @@ static lks_status fit_axes(lks_fit *f)
     f->scratch_width = (int)n;
     LKS_TRY(find_moments(f, gather_covariance, n * n));
     memset(f->step->matrix, 0, (size_t)(n * n) * sizeof(double));
-    bool leads = f->reducer == nullptr || f->reducer->rank == 0;
-    LKS_TRY(lks_fit_agree(f, leads ? lks_fit_axes(f->step, f->centre, f->sum, f->err) : LKS_OK));
-    lks_fit_add_up(f, f->step->matrix, n * n);
+    bool leads = lks_team_rank(&f->team) == 0;
+    LKS_TRY(lks_team_agree(&f->team, leads ? lks_fit_axes(f->step, f->centre, f->sum, f->err) : LKS_OK, f->err));
+    lks_team_sum(&f->team, f->step->matrix, n * n);
     if (f->step->kind == LKS_TRANSFORM_PCA)
         memcpy(f->step->mean, f->centre, (size_t)n * sizeof(double));
     return LKS_OK;
@@ -172,7 +172,7 @@ static lks_status fit_distributions(lks_fit *f)
             bool inverted = f->step->kind == LKS_TRANSFORM_UNIFORM && f->step->column[i] >= f->model->variables.count;
             status = lks_fit_cdf(&f->step->cdf[i], grid_of(f, i), cells, f->events, inverted, f->err);
         }
-        LKS_TRY(lks_fit_agree(f, status));
+        LKS_TRY(lks_team_agree(&f->team, status, f->err));
     }
     return LKS_OK;
 }
@@ -201,12 +201,18 @@ static lks_status fit_all(lks_fit *f)
 lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *source, int threads, lks_reducer *reducer,
                               lks_error *err)
 {
-    lks_fit f = {
-        model, replay, source, reducer, err, threads, lks_model_row_width(model, true), .step = model->transforms.step};
+    lks_fit f = {model,
+                 replay,
+                 source,
+                 {reducer, .threads = threads},
+                 err,
+                 lks_model_row_width(model, true),
+                 .step = model->transforms.step};
     f.block_rows = lks_min(lks_div_up(BLOCK_VALUES, f.width), MOST_BLOCK_ROWS);
     f.low = malloc(2 * (size_t)f.width * sizeof *f.low);
     f.role = malloc((size_t)f.width * sizeof *f.role);
-    lks_status status = lks_fit_agree(&f, f.low != nullptr && f.role != nullptr ? LKS_OK : lks_out_of_memory(err));
+    lks_status status =
+        lks_team_agree(&f.team, f.low != nullptr && f.role != nullptr ? LKS_OK : lks_out_of_memory(err), err);
     if (status == LKS_OK) {
         f.high = f.low + f.width;
         lks_net_value_roles(&model->net, f.role);
@@ -220,6 +226,5 @@ lks_status lks_fit_transforms(lks_model *model, lks_fit_replay replay, void *sou
     free(f.role);
     free(f.sum);
     free(f.centre);
-    free(f.scratch);
     return status;
 }

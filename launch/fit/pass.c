@@ -10,28 +10,15 @@
 #include <string.h>
 
 enum {
-    GATHERED_COLUMNS = 2048,
     VALUES_OF_ALL_THREADS = 1 << 22, /* each has sums of its own, so there are fewer where those are large */
     SPARE = 16,                      /* keeps two threads' sums off one cache line */
 };
-
-lks_status lks_fit_agree(const lks_fit *f, lks_status status)
-{
-    lks_status agreed = f->reducer != nullptr ? f->reducer->agree(f->reducer, status, f->err) : status;
-    return agreed != LKS_OK ? agreed : status;
-}
-
-void lks_fit_add_up(const lks_fit *f, double *values, int64_t count)
-{
-    if (f->reducer != nullptr)
-        f->reducer->sum(f->reducer, values, count);
-}
 
 lks_status lks_fit_renew(const lks_fit *f, double **values, int64_t count)
 {
     free(*values);
     *values = calloc((size_t)count, sizeof **values);
-    return lks_fit_agree(f, *values != nullptr ? LKS_OK : lks_out_of_memory(f->err));
+    return lks_team_agree(&f->team, *values != nullptr ? LKS_OK : lks_out_of_memory(f->err), f->err);
 }
 
 /* What takes the rows of a set passes over NaN. */
@@ -75,7 +62,7 @@ static lks_status equip(const lks_fit *f, int64_t sums, lks_pool *pool, lks_fit 
 
 static lks_status gather_on_threads(lks_fit *f, int64_t sums, lks_pool *pool)
 {
-    int threads = (int)lks_max(lks_min(f->threads, VALUES_OF_ALL_THREADS / (sums + f->block_rows * f->width)), 1);
+    int threads = (int)lks_max(lks_min(f->team.threads, VALUES_OF_ALL_THREADS / (sums + f->block_rows * f->width)), 1);
     lks_fit *hands;
     LKS_TAKE(hands, pool, threads, f->err);
     for (int t = 0; t < threads; t++)
@@ -101,8 +88,8 @@ lks_status lks_fit_pass(lks_fit *f, lks_gatherer gather, int64_t sums)
     lks_pool pool = {};
     lks_status status = gather_on_threads(f, sums, &pool);
     lks_pool_free(&pool);
-    LKS_TRY(lks_fit_agree(f, status));
-    lks_fit_add_up(f, f->sum, sums);
+    LKS_TRY(lks_team_agree(&f->team, status, f->err));
+    lks_team_sum(&f->team, f->sum, sums);
     return LKS_OK;
 }
 
@@ -135,14 +122,10 @@ static void gather_ranges(lks_fit *f, const float *rows, int64_t count)
     f->sum[0] += (double)count;
 }
 
-static void merge_extremes(const lks_fit *f, float *values, float *all, float (*pick)(float, float))
+static void negate(float *values, int count)
 {
-    for (int first = 0; first < f->width; first += GATHERED_COLUMNS) {
-        int64_t count = lks_min(GATHERED_COLUMNS, f->width - first);
-        f->reducer->all_gather(f->reducer, values + first, (size_t)count * sizeof *all, all);
-        for (int64_t i = 0; i < count * f->reducer->ranks; i++)
-            values[first + i % count] = pick(values[first + i % count], all[i]);
-    }
+    for (int i = 0; i < count; i++)
+        values[i] = -values[i];
 }
 
 /* A feature has one range and one set of moments in all rows of a set, so that their order cannot matter. */
@@ -169,10 +152,8 @@ lks_status lks_fit_find_ranges(lks_fit *f)
     if (f->events == 0)
         return lks_fail(f->err, LKS_ERR_INPUT, "there are no training events");
     pool_ranges(f);
-    if (f->reducer == nullptr)
-        return LKS_OK;
-    LKS_TRY(lks_fit_renew(f, &f->scratch, (int64_t)GATHERED_COLUMNS * f->reducer->ranks));
-    merge_extremes(f, f->low, (float *)f->scratch, fminf);
-    merge_extremes(f, f->high, (float *)f->scratch, fmaxf);
-    return LKS_OK;
+    negate(f->low, f->width);
+    lks_status status = lks_team_max(&f->team, f->low, f->width, f->err);
+    negate(f->low, f->width);
+    return status == LKS_OK ? lks_team_max(&f->team, f->high, f->width, f->err) : status;
 }

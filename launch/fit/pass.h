@@ -1,6 +1,7 @@
 /* One pass over the rows of all ranks, on their threads. Every function here is collective. */
 #ifndef LKS_LAUNCH_FIT_PASS_H
 #define LKS_LAUNCH_FIT_PASS_H
+#include "io/data/team.h"
 #include "launch/fit/fit.h"
 
 typedef struct lks_fit lks_fit;
@@ -11,11 +12,11 @@ struct lks_fit {
     lks_model *model;
     lks_fit_replay replay;
     void *source;
-    lks_reducer *reducer;
+    lks_team team;
     lks_error *err;
-    int threads, width;
+    int width;
     int64_t block_rows;
-    float *block;
+    float *block;      /* a thread's own, as is `scratch` */
     float *low, *high; /* of each place in a row; the last is the weight's */
     double events;
     lks_value_role *role; /* of each place in a row */
@@ -30,8 +31,6 @@ struct lks_fit {
     int first, last;   /* the step's columns that get a histogram in this pass */
 };
 
-lks_status lks_fit_agree(const lks_fit *f, lks_status status);
-void lks_fit_add_up(const lks_fit *f, double *values, int64_t count);
 /* Replaces *values by zeros. */
 lks_status lks_fit_renew(const lks_fit *f, double **values, int64_t count);
 /* Leaves `sums` totals over all ranks in f->sum. */
