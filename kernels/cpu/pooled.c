@@ -58,6 +58,12 @@ static int64_t row_size(const pooled *p)
     return p->filters * lks_round_up(p->line, LKS_LANES);
 }
 
+/* With room for a last vector to pass its end. */
+static int64_t frame_size(const lks_frame *image)
+{
+    return lks_round_up(lks_frame_offset(image, image->frame_height, 0), LKS_ALIGN) + LKS_ALIGN;
+}
+
 static bool prepare(lks_call *call, lks_setup *setup)
 {
     const lks_op *op = &call->op;
@@ -70,8 +76,7 @@ static bool prepare(lks_call *call, lks_setup *setup)
     lks_find_windows(&p->image, w, p->windows);
     if (makes_data(op)) {
         p->weights = lks_reserve_private(setup, w->filter_h * row_size(p));
-        lks_need_scratch(setup, lks_round_up(lks_frame_offset(&p->image, p->image.frame_height, 0), LKS_ALIGN) +
-                                    LKS_ALIGN + 2 * pixels * lks_div_up(filters, LKS_SPARSE_STEPS));
+        lks_need_scratch(setup, frame_size(&p->image) + 2 * pixels * lks_div_up(filters, LKS_SPARSE_STEPS));
     } else {
         lks_reserve_frame(&p->image, setup);
         call->partial_bytes = (size_t)(w->filter_h * row_size(p) + filters) * sizeof(float);
@@ -111,35 +116,30 @@ typedef struct {
     const int64_t *windows;
 } block;
 
+/* Adds one row's terms to `to`. */
+LKS_FN void add_row(block k, int vectors, int64_t row, const int64_t *table, float *to)
+{
+    lks_num sum[LKS_SPARSE_VECTORS];
+    if (!k.masks[row])
+        return;
+    LKS_EACH_VECTOR
+    sum[v] = lks_splat(0);
+    lks_add_marked_terms(vectors, k.masks[row], k.a.values + row * k.a.stride, k.b, table, sum);
+    LKS_EACH_VECTOR
+    lks_store(to + v * LKS_LANES, lks_load(to + v * LKS_LANES) + sum[v]);
+}
+
 /* The weights' padding is zero, so a last vector may pass the end of the line. */
 LKS_FN void spread_block(block k, int vectors)
 {
-    for (int64_t pixel = 0; pixel < k.rows; pixel++) {
-        lks_num sum[LKS_SPARSE_VECTORS];
-        float *to = k.sums + k.windows[pixel];
-        if (!k.masks[pixel])
-            continue;
-        LKS_EACH_VECTOR
-        sum[v] = lks_splat(0);
-        lks_add_marked_terms(vectors, k.masks[pixel], k.a.values + pixel * k.a.stride, k.b, nullptr, sum);
-        LKS_EACH_VECTOR
-        lks_store(to + v * LKS_LANES, lks_load(to + v * LKS_LANES) + sum[v]);
-    }
+    for (int64_t pixel = 0; pixel < k.rows; pixel++)
+        add_row(k, vectors, pixel, nullptr, k.sums + k.windows[pixel]);
 }
 
 LKS_FN void collect_block(block k, int vectors)
 {
-    for (int64_t filter = 0; filter < k.rows; filter++) {
-        lks_num sum[LKS_SPARSE_VECTORS];
-        float *to = k.sums + filter * vectors * LKS_LANES;
-        if (!k.masks[filter])
-            continue;
-        LKS_EACH_VECTOR
-        sum[v] = lks_splat(0);
-        lks_add_marked_terms(vectors, k.masks[filter], k.a.values + filter * k.a.stride, k.b, k.windows, sum);
-        LKS_EACH_VECTOR
-        lks_store(to + v * LKS_LANES, lks_load(to + v * LKS_LANES) + sum[v]);
-    }
+    for (int64_t filter = 0; filter < k.rows; filter++)
+        add_row(k, vectors, filter, k.windows, k.sums + filter * vectors * LKS_LANES);
 }
 
 LKS_FOR_EACH_WIDTH(spread, spread_block, block)
@@ -160,7 +160,7 @@ static void data_gradient(const lks_call *call, lks_worker *worker, int64_t firs
     const lks_op *op = &call->op;
     const pooled *p = call->details;
     const lks_frame *image = &p->image;
-    int64_t size = lks_round_up(lks_frame_offset(image, image->frame_height, 0), LKS_ALIGN) + LKS_ALIGN;
+    int64_t size = frame_size(image);
     float *frame = worker->scratch;
     uint64_t *masks = (uint64_t *)(frame + size);
     for (int64_t e = first; e < last; e++) {
