@@ -23,6 +23,7 @@ fi
 
 cd "$work"
 unset LD_LIBRARY_PATH LOCKSTEP_CUDA_MODULE
+cmake=$(command -v cmake) # the prefix may be /usr, with an older one
 export PATH=$prefix/bin:$PATH OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 library=$(ldd "$prefix/bin/lockstep" | awk '/liblockstep/ { print $3 }')
 [[ $(realpath "$library") == "$(realpath "$prefix")"/* ]]
@@ -60,8 +61,8 @@ endforeach()
 find_package(MPI REQUIRED)
 target_link_libraries(ranks PRIVATE MPI::MPI_C)
 TEXT
-cmake -S examples -B by-cmake -DCMAKE_PREFIX_PATH="$prefix" --log-level=WARNING
-cmake --build by-cmake
+"$cmake" -S examples -B by-cmake -DCMAKE_PREFIX_PATH="$prefix" --log-level=WARNING
+"$cmake" --build by-cmake
 
 mkdir by-pkg-config
 read -ra flags < <(PKG_CONFIG_PATH=$libdir/pkgconfig pkg-config --cflags --libs lockstep)
